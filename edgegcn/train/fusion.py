@@ -21,6 +21,10 @@ class Fusion:
     """Already divided by the temperature, so that no back end needs to know of it."""
     temperature: float
 
+    def untempered(self) -> "Fusion":
+        """The same ratios, at the scale that training gave the logits."""
+        return Fusion(tuple(weight * self.temperature for weight in self.weights), 1.0)
+
 
 def fit_fusion(logits: Floats, labels: Labels, start: Sequence[float], keep_ratios: bool = False) -> Fusion:
     """Minimise the cross-entropy of the weighted sum of `logits` [stream, clip, class], starting from `start`."""

@@ -117,6 +117,9 @@ def _calibrated(trainer: Trainer, held: list[int], keep_ratios: bool) -> tuple[M
     logits = copies[:, 0].numpy()
     labels = LabelledClips(trainer.dataset, held, config.clip_format, config.labels).labels
     fusion = fit_fusion(logits, labels, config.fusion_weights, keep_ratios)
+    if trainer.recipe.live:
+        # Events begin at a fixed score, so a fitted temperature would let who is held out decide the false alarms.
+        fusion = fusion.untempered()
     model = with_fusion_weights(trainer.model, fusion.weights)
     model.validation_logits = copies[:, :, :: math.ceil(len(held) / _MOST_VALIDATION_CLIPS_KEPT)]
     subjects = sorted({subject for index in held if (subject := clips[index].subject) is not None})

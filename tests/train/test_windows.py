@@ -39,6 +39,12 @@ def test_training_for_live_use_adds_a_background_class_that_stillness_gets(comma
     assert still == 9 != acts
 
 
+def test_a_live_model_fits_its_streams_shares_but_is_no_surer_for_an_easy_subject(command, small, tmp_path):
+    assert command(*small("run", "--live", "--epochs", 6))[0] == 0
+    first, second = load_model(tmp_path / "run/model.safetensors").config.fusion_weights
+    assert first + second == pytest.approx(1) and first != pytest.approx(second)
+
+
 def test_training_for_live_use_needs_a_frame_rate(command, tmp_path):
     store(tmp_path / "data", gesture_rows(), fps=None)
     code, _, error = command("train", tmp_path / "data", "--live", "--out", tmp_path / "run")
