@@ -1,6 +1,7 @@
-"""Time one training step, and measure its peak GPU memory: python -m benchmarks.train_step"""
+"""Time one training step, and measure its peak memory: python -m benchmarks.train_step"""
 
 import argparse
+import resource
 
 import numpy as np
 import torch
@@ -37,7 +38,8 @@ def measure(arguments: argparse.Namespace, compiled: bool, processes: Processes)
     preset, batch, seconds, device = arguments.preset, arguments.batch, arguments.seconds, processes.device
     model = seeded_model(preset, streams=["joint"], **given(arguments, "layout", "frames")).to(device).train()
     config = model.config
-    recipe = recipe_for(preset, DatasetInfo(config.layout, config.dimensions, config.confidence, config.labels))
+    data = DatasetInfo(config.layout, config.dimensions, config.confidence, config.labels)
+    recipe = recipe_for(preset, data, consistency=0)  # So that the network sees just `batch` clips.
     keypoints = torch.from_numpy(np.stack(raw_clips(config, batch, config.persons, config.frames))).to(device)
     labels = torch.arange(batch, device=device) % len(config.labels)
     step = Step(model, Classification, recipe, processes, compiled)
@@ -47,7 +49,8 @@ def measure(arguments: argparse.Namespace, compiled: bool, processes: Processes)
 
     call()  # Compiling, and cuDNN's search for algorithms, which borrows memory.
     if device.type != "cuda":
-        return f"{time_call(call, batch, seconds).p50_ms:.1f} ms on the CPU"
+        timing, peak = time_call(call, batch, seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return f"{timing.p50_ms:.1f} ms on the CPU, where the whole process has peaked at {peak / 2**20:.1f} GiB"
     torch.cuda.reset_peak_memory_stats()
     timing = time_call(call, batch, seconds)
     return f"{timing.p50_ms:.1f} ms, peak {torch.cuda.max_memory_allocated() / 2**30:.1f} GiB"

@@ -55,7 +55,7 @@ class LinkPrediction(nn.Module):
         self.decoder = LinkDecoder(network.channels, network.links.types.in_features)
         self._normalised = network.normalised
 
-    def forward(self, features: Tensor, labels: Tensor) -> Tensor:
+    def forward(self, features: Tensor, labels: Tensor, progress: Tensor) -> Tensor:
         with torch.no_grad():
             x = self._normalised(features)
         # For each value, so that the recipe's rate suits any clip length and stream.

@@ -107,11 +107,12 @@ class Trainer:
         batches = shuffled_batches(phase.indices, recipe.batch, np.random.default_rng([recipe.seed, len(self.history)]))
         random, total = self._seed(), torch.zeros(len(config.streams), device=processes.device)
         windows = LiveWindows(self.dataset, phase.indices, config) if recipe.live else None
+        steps = phase.epochs * len(batches)
         step.objectives.train()
         for number, batch in enumerate(batches[:, processes.rank :: processes.count], epoch * len(batches)):
-            keypoints, labels = self._varied(batch, windows, random)
-            rate = phase.rate_share * recipe.rate(number, phase.epochs * len(batches))
-            total += step(keypoints, labels, rate)
+            keypoints, labels = self._varied(np.tile(batch, recipe.copies), windows, random)
+            rate = phase.rate_share * recipe.rate(number, steps)
+            total += step(keypoints, labels, rate, number / steps)
             progress.update()
         losses = processes.mean(total / len(batches)).tolist()
         if not all(map(math.isfinite, losses)):
@@ -176,7 +177,7 @@ class Trainer:
         config, device = self.model.config, self.processes.device
         frames = phase.epochs * len(phase.indices) * len(config.streams) * config.persons * config.frames
         able = device.type == "cuda" and _has_triton(device)
-        return able and frames > _FRAMES_THAT_REPAY_COMPILING
+        return able and self.recipe.copies * frames > _FRAMES_THAT_REPAY_COMPILING
 
     def _to_device(self, array: np.ndarray) -> torch.Tensor:
         tensor, device = torch.from_numpy(array), self.processes.device

@@ -27,6 +27,10 @@ class Recipe:
     schedule: Literal["steps", "cosine"] = "steps"
     """`steps` divides the rate by 10 at 60% and 80% of a phase. `cosine` warms up over the first tenth."""
     label_smoothing: float = 0.0
+    consistency: float = 0.0
+    """Above 0, a step learns two augmented copies of each clip, and this weighs how much their predictions differ."""
+    distrust: float = 0.0
+    """For data with wrong labels: a clip's loss is weighted by p / (p + this), where p is its label's probability."""
     validation: float = 0.05
     """The share of the training clips that is held out to fit the fusion weights and the temperature."""
     final_share: float = 0.0
@@ -73,6 +77,11 @@ class Recipe:
                 if not 0 <= getattr(self, name) <= most:
                     raise InputError(f"expected {name} from 0 to {most}, got {getattr(self, name)}")
 
+    @property
+    def copies(self) -> int:
+        """Of each clip in a step."""
+        return 2 if self.consistency else 1
+
     def rate(self, step: int, steps: int) -> float:
         progress = step / steps
         if self.schedule == "steps":
@@ -83,7 +92,9 @@ class Recipe:
 
 _LIMITS = {
     ("weight_decay", "label_smoothing", "min_crop", "stretch", "bone_stretch", "min_motion", "noise", "mixup"): 1,
+    ("distrust",): 1,
     ("hold", "uneven_speed"): 2,
+    ("consistency",): 10,
     ("validation",): 0.5,
     ("final_share",): 0.9,
     ("tilt_degrees", "turn_degrees", "fine_degrees"): 180,
@@ -95,15 +106,16 @@ _OPTIMISERS: dict[str, dict[str, Any]] = {
     "muon": {"learning_rate": 0.012, "weight_decay": 0.1},
 }
 _EDGE: dict[str, Any] = {
-    "epochs": 80,
-    "batch": 32,
+    "epochs": 60,
+    "batch": 16,
     "optimiser": "muon",
     **_OPTIMISERS["muon"],
     "schedule": "cosine",
     "label_smoothing": 0.1,
+    "consistency": 2.0,
     "validation": 0.15,
     "final_share": 0.4,
-    "min_crop": 0.7,
+    "min_crop": 0.9,
     "hold": 1.0,
     "uneven_speed": 0.7,
     "tilt_degrees": 20,
@@ -112,15 +124,16 @@ _EDGE: dict[str, Any] = {
     "bone_stretch": 0.2,
     "min_motion": 0.2,
     "noise": 0.15,
-    "mixup": 0.15,
     "mirror": True,
 }
+_LIVE: dict[str, Any] = {"epochs": 80, "batch": 32, "consistency": 0.0, "min_crop": 0.7, "mixup": 0.15}
+"""Events validated better with twice as many different windows than with two copies of each."""
 
 
 def recipe_for(preset: str, data: DatasetInfo, fine_tuning: bool = False, /, **settings: Any) -> Recipe:
     """Every preset but `paper` has the `edge` recipe. Another optimiser brings its own rate and decay."""
     records.require_known("preset", preset, PRESETS)
-    defaults = _paper(data) if preset == "paper" else _EDGE
+    defaults = _paper(data) if preset == "paper" else _EDGE | _LIVE if settings.get("live") else _EDGE
     recipe = records.parse(Recipe, defaults | settings, "training")
     if recipe.optimiser != defaults["optimiser"]:
         recipe = records.parse(Recipe, defaults | _OPTIMISERS[recipe.optimiser] | settings, "training")

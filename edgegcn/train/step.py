@@ -12,28 +12,50 @@ from edgegcn.train.processes import Processes
 from edgegcn.train.recipe import Recipe
 
 Objective = Callable[[nn.Module, Recipe], nn.Module]
-"""Wraps a stream's network in a module that maps (features, labels) to a loss.
+"""Wraps a stream's network in a module that maps (features, labels, the share of the phase done) to a loss.
 
 A step trains that module's parameters, and the loss must use them all.
 """
 
 
 class Classification(nn.Module):
+    """With `consistency`, the second half of a batch is a second copy of the first."""
+
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         super().__init__()
-        self.network, self.smoothing, self.mixup = network, recipe.label_smoothing, recipe.mixup
+        self.network, self.recipe = network, recipe
 
-    def forward(self, features: Tensor, labels: Tensor) -> Tensor:
-        if not self.mixup:
-            return self._losses(self.network(features), labels).mean()
-        # Features are blended, where keypoints would blend a missing joint into a place.
-        concentration = torch.full(labels.shape, self.mixup, device=labels.device)
-        shares = torch.distributions.Beta(concentration, concentration, validate_args=False).sample()
-        logits = self.network(features.lerp(features.roll(1, 0), shares.view(-1, 1, 1, 1, 1)))
-        return self._losses(logits, labels).lerp(self._losses(logits, labels.roll(1)), shares).mean()
+    def forward(self, features: Tensor, labels: Tensor, progress: Tensor) -> Tensor:
+        recipe = self.recipe
+        if recipe.mixup:
+            # Features are blended, where keypoints would blend a missing joint into a place.
+            concentration = torch.full((len(labels) // recipe.copies,), float(recipe.mixup), device=labels.device)
+            shares = torch.distributions.Beta(concentration, concentration, validate_args=False).sample()
+            shares = shares.repeat(recipe.copies)
+            features = features.lerp(features.roll(1, 0), shares.view(-1, 1, 1, 1, 1))
+        logits = self.network(features).float()
+        targets = (labels[:, None] == torch.arange(logits.shape[1], device=labels.device)).float()
+        if recipe.mixup:
+            targets = targets.lerp(targets.roll(1, 0), shares[:, None])
+        losses = functional.cross_entropy(logits, targets, reduction="none", label_smoothing=recipe.label_smoothing)
+        if recipe.distrust:
+            # It grows over half of the phase, since a network that has learnt little cannot judge a label.
+            losses = losses * _trust(logits.detach(), targets, recipe.distrust * (2 * progress).clamp(max=1))
+        return losses.mean() + (recipe.consistency * _disagreement(logits, targets) if recipe.consistency else 0)
 
-    def _losses(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return functional.cross_entropy(logits, labels, reduction="none", label_smoothing=self.smoothing)
+
+def _trust(logits: Tensor, targets: Tensor, distrust: Tensor) -> Tensor:
+    """Weights with a mean of 1."""
+    believed = (logits.softmax(1) * targets).sum(1).clamp(min=1e-6)
+    weights = believed / (believed + distrust)
+    return weights / weights.mean()
+
+
+def _disagreement(logits: Tensor, targets: Tensor) -> Tensor:
+    """The copies' mean divergence from each other. A mirror or a live window may have given one another label."""
+    first, second = logits.log_softmax(1).chunk(2)
+    alike = torch.eq(*targets.chunk(2)).all(1)
+    return (((first.exp() - second.exp()) * (first - second)).sum(1) * alike).mean() / 2
 
 
 class Step:
@@ -51,12 +73,13 @@ class Step:
             for module in self._losses:
                 module.compile(dynamic=False)
 
-    def __call__(self, keypoints: Tensor, labels: Tensor, rate: float) -> Tensor:
+    def __call__(self, keypoints: Tensor, labels: Tensor, rate: float, progress: float = 1.0) -> Tensor:
         """Learn from one batch, and give each stream's loss. Only one stream's activations are held at a time."""
+        done = torch.full((), progress, device=labels.device)  # A plain number would be compiled anew at each step.
         losses = []
         for loss_of, features in zip(self._losses, self._features(keypoints), strict=True):
             with self._autocast:
-                loss = loss_of(features, labels)
+                loss = loss_of(features, labels, done)
             loss.backward()
             losses.append(loss.detach())
         self.optimiser.step(rate)

@@ -22,6 +22,13 @@ def test_every_other_preset_trains_as_edge_does():
     assert {recipe_for(preset, INFO) for preset in PRESETS if preset != "paper"} == {recipe_for("edge", INFO)}
 
 
+def test_edge_learns_two_copies_of_a_clip_but_one_of_a_live_window():
+    trimmed, live = recipe_for("edge", INFO), recipe_for("edge", INFO, live=True)
+    assert (trimmed.copies, live.copies, recipe_for("paper", INFO).copies) == (2, 1, 1)
+    assert trimmed.copies * trimmed.batch == live.batch
+    assert recipe_for("edge", INFO, live=True, consistency=1).copies == 2
+
+
 def test_another_optimiser_brings_its_own_rate_and_decay():
     recipe = recipe_for("edge", INFO, optimiser="sgd", learning_rate=0.05)
     assert (recipe.learning_rate, recipe.weight_decay) == (0.05, 5e-4)
