@@ -110,7 +110,8 @@ def test_two_processes_see_different_clips_and_learn_one_model(small, tmp_path):
     )
     assert done.returncode == 0 and done.stdout.count("18 test clips") == 1, done.stderr
     first, second = (torch.load(tmp_path / f"rank{rank}.pt") for rank in (0, 1))
-    assert first["clips"][:5] == first["clips"][5:] and not set(first["clips"]) & set(second["clips"])
+    assert len(first["clips"]) == 10 and first["clips"][:5] == first["clips"][5:]
+    assert not set(first["clips"]) & set(second["clips"])
     torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
     assert summary(tmp_path / "run")["test"]["top1"] > 0.7
 
