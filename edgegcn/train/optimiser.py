@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from edgegcn.train.muon import Muon
 from edgegcn.train.recipe import Recipe
 
 _MOMENTUM = 0.9
@@ -17,29 +18,25 @@ class Optimiser:
     def __init__(self, module: nn.Module, recipe: Recipe) -> None:
         named = {name: parameter for name, parameter in module.named_parameters() if parameter.requires_grad}
         self.parameters, decay = list(named.values()), recipe.weight_decay
-        # PyTorch's Muon takes only matrices, so it is given a flat view of each convolution's weights.
-        self._views: list[tuple[nn.Parameter, torch.Tensor]] = []
         self._parts: list[torch.optim.Optimizer]
         if recipe.optimiser == "sgd":
             self._parts = [torch.optim.SGD(self.parameters, 0, _MOMENTUM, weight_decay=decay, nesterov=True)]
             return
-        decayed, others = [], []
+        decayed, others, matrices = [], [], []
         for name, parameter in named.items():
             if parameter.ndim < 2 or not name.endswith("weight"):
                 others.append(parameter)
             elif "classifier" in name or min(parameter.flatten(1).shape) < _NARROWEST_FOR_MUON:
                 decayed.append(parameter)
             else:
-                self._views.append((parameter, parameter.detach().view(len(parameter), -1)))
+                matrices.append(parameter)
         groups = [{"params": decayed, "weight_decay": decay}, {"params": others, "weight_decay": 0.0}]
         self._parts = [torch.optim.AdamW(groups, fused=True)]
-        if matrices := [view for _, view in self._views]:
-            self._parts.append(torch.optim.Muon(matrices, 0, decay, _MOMENTUM, adjust_lr_fn="match_rms_adamw"))
+        if matrices:
+            self._parts.append(Muon(matrices, decay, _MOMENTUM))
 
     def step(self, rate: float) -> None:
         """Apply the gradients, and clear them."""
-        for parameter, view in self._views:
-            view.grad = None if parameter.grad is None else parameter.grad.flatten(1)
         for part in self._parts:
             for group in part.param_groups:
                 group["lr"] = rate

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from edgegcn.models.network import Model
 from edgegcn.train.optimiser import Optimiser
+from edgegcn.train.precision import has_bfloat16
 from edgegcn.train.processes import Processes
 from edgegcn.train.recipe import Recipe
 
@@ -68,7 +69,7 @@ class Step:
         self.optimiser = Optimiser(self.objectives, recipe)
         self._features = model.features
         self._losses = [processes.sharing_gradients(module) for module in self.objectives]
-        self._autocast = torch.autocast(processes.device.type, torch.bfloat16, _has_bfloat16(processes.device))
+        self._autocast = torch.autocast(processes.device.type, torch.bfloat16, has_bfloat16(processes.device))
         if compiled:
             for module in self._losses:
                 module.compile(dynamic=False)
@@ -84,9 +85,3 @@ class Step:
             losses.append(loss.detach())
         self.optimiser.step(rate)
         return torch.stack(losses)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
