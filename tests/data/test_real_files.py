@@ -3,7 +3,9 @@ import json
 import numpy as np
 import pytest
 
+from benchmarks import validation
 from edgegcn.data.clip_file import find_clips, single
+from edgegcn.data.store import Dataset
 from edgegcn.errors import InputError
 from tests.data.writers import read
 from tests.support.shared_data import unpacked
@@ -47,6 +49,16 @@ def test_kinetics_keeps_its_empty_frames(samples):
 def test_a_pickle_without_keypoints_is_refused(samples):
     with pytest.raises(InputError, match=r"no annotation has a `keypoint`, only .*frame_inds"):
         find_clips([samples / "mmaction2_without_keypoints.pkl"])
+
+
+def test_nw_uclas_validation_splits_score_nothing_that_is_learnt_or_tested(convert, tmp_path):
+    convert(unpacked("nw_ucla", tmp_path), "--format", "nw-ucla")
+    dataset = Dataset(tmp_path / "dataset")
+    splits = {name: validation.split(dataset, name) for name in validation.LEARNS}
+    assert [len(scored) for _, scored in splits.values()] == [409, 413, 474, 451]
+    for learnt, scored in splits.values():
+        assert set(learnt) <= set(dataset.indices("train"))
+        assert not set(map(dataset.digest, scored)) & set(map(dataset.digest, learnt + dataset.indices("test")))
 
 
 def test_95_of_nw_uclas_test_clips_are_training_clips(command, convert, tmp_path):
