@@ -13,16 +13,18 @@ from edgegcn.runtime import recognizer as recognizers
 from edgegcn.runtime.agreement import TOLERANCES
 from tests.support.fake_tensorrt import FakeTensorRt
 from tests.support.families import FAMILIES, family_model
-from tests.support.samples import raw_clip, reference_logits
+from tests.support.samples import raw_clip, reference_logits, tiny_model
 
 PRECISIONS = {"fused": "FP16", "tensorrt": "FP16", "onnxruntime": "FP32", "torchscript": "FP32"}
+OTHERS = {"extent": functools.partial(tiny_model, preprocess="extent", widths=(8,))}
 
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     @functools.cache
     def make(family, target):
-        model, path = family_model(family), tmp_path_factory.mktemp("family") / "bundle"
+        model = OTHERS[family]() if family in OTHERS else family_model(family)
+        path = tmp_path_factory.mktemp("family") / "bundle"
         export(model, path, Request(tuple(PRECISIONS), (target,)))
         return model, path
 
@@ -36,7 +38,7 @@ def assert_agrees(model, recognizer, backend):
 
 
 @pytest.mark.parametrize("backend", PRECISIONS)
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [*FAMILIES, *OTHERS])
 def test_without_a_gpu(exported, fake_driver, request, monkeypatch, family, backend):
     if fake_driver is None:
         pytest.skip("a real driver is loaded")
@@ -50,7 +52,7 @@ def test_without_a_gpu(exported, fake_driver, request, monkeypatch, family, back
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("backend", PRECISIONS)
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [*FAMILIES, *OTHERS])
 def test_on_a_gpu(exported, family, backend):
     model, path = exported(family, "host")
     try:

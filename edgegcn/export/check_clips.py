@@ -56,7 +56,7 @@ def _clips(model: Model, pose: float, motion: float) -> Floats:
     # Give the normalisation something to undo.
     if config.normalisation in ("follow", "align"):
         keypoints = keypoints @ _TURN + 1.5
-    elif config.normalisation == "gravity":
+    elif config.takes_any_units:
         keypoints = keypoints / 4 + 1.5
     elif config.normalisation == "image" or (config.normalisation == "box" and takes_pixels(model)):
         keypoints = (keypoints + 1) * (config.image_size or (640, 480)) / 2

@@ -3,8 +3,8 @@
 import triton
 import triton.language as tl
 
-_NORMALISATIONS = ("gravity", "image", "box", "follow", "align", "none")
-GRAVITY, IMAGE, BOX, FOLLOW, ALIGN, NONE = map(tl.constexpr, range(len(_NORMALISATIONS)))
+_NORMALISATIONS = ("gravity", "extent", "image", "box", "follow", "align", "none")
+GRAVITY, EXTENT, IMAGE, BOX, FOLLOW, ALIGN, NONE = map(tl.constexpr, range(len(_NORMALISATIONS)))
 JOINT, BONE, DISTANCE = tl.constexpr(0), tl.constexpr(1), tl.constexpr(2)
 
 
@@ -41,6 +41,7 @@ def features(
     SHOULDERS_TO: tl.constexpr,
     IMAGE_WIDTH: tl.constexpr,
     IMAGE_HEIGHT: tl.constexpr,
+    MAX_ASPECT: tl.constexpr,
     SLOTS: tl.constexpr,
     STEPS: tl.constexpr,
     FRAME_TILE: tl.constexpr,
@@ -53,10 +54,12 @@ def features(
     main = person - slot * (FRAMES * JOINTS * VALUES)
     if NORMALISATION == GRAVITY:
         transform = _origin_and_size(main, parents, FRAMES, JOINTS, DIMENSIONS, VALUES, CENTRE, JOINT_TILE)
+    elif NORMALISATION == EXTENT:
+        transform = _not_flat(_box(main, FRAMES * JOINTS, FRAMES * JOINTS, DIMENSIONS, VALUES), MAX_ASPECT)
     elif NORMALISATION == IMAGE:
-        transform = (IMAGE_WIDTH / 2, IMAGE_HEIGHT / 2, 0.0, IMAGE_WIDTH / 2, IMAGE_HEIGHT / 2)
+        transform = (IMAGE_WIDTH / 2, IMAGE_HEIGHT / 2, 0.0, IMAGE_WIDTH / 2, IMAGE_HEIGHT / 2, 1.0)
     elif NORMALISATION == BOX:
-        transform = _box(main, persons * (FRAMES * JOINTS), SLOTS * FRAMES * JOINTS, VALUES)
+        transform = _if_pixels(_box(main, persons * (FRAMES * JOINTS), SLOTS * FRAMES * JOINTS, 2, VALUES))
     elif NORMALISATION != NONE:
         upright = _rotation(_line(main, SPINE_FROM, SPINE_TO, CENTRE, VALUES), (0.0, 0.0, 1.0))
         shoulders = _rotate(upright, _line(main, SHOULDERS_FROM, SHOULDERS_TO, CENTRE, VALUES))
@@ -117,7 +120,7 @@ def _stream(
     else:
         value = tl.where(channel == 0, now[0], tl.where(channel == 1, now[1], tl.where(channel == 2, now[2], 0.0)))
         value = tl.where(channel == DIMENSIONS, now[4], value)
-    if NORMALISATION == GRAVITY:
+    if NORMALISATION <= EXTENT:
         value = tl.where(now[3], value, 0.0)
     return value
 
@@ -159,8 +162,8 @@ def _normalised(
     person, main, transform = clip
     point = _point(person, frame * JOINTS + joint, (frame < FRAMES) & (joint < JOINTS), DIMENSIONS, VALUES)
     if NORMALISATION <= BOX:
-        x, y, z, width, height = transform
-        moved = ((point[0] - x) / width, (point[1] - y) / height, (point[2] - z) / width, point[3], point[4])
+        x, y, z, width, height, depth = transform
+        moved = ((point[0] - x) / width, (point[1] - y) / height, (point[2] - z) / depth, point[3], point[4])
         point = _zero_unless(point[3], moved)
     elif NORMALISATION != NONE:
         if NORMALISATION == FOLLOW:
@@ -205,25 +208,53 @@ def _origin_and_size(
     weight = tl.where(tl.sum(centre) > 0, centre, tl.where(seen, 1.0, 0.0))
     weight /= tl.maximum(tl.sum(weight), 1.0)
     size = tl.where(size > 0, size, 1.0)
-    return tl.sum(weight * x), tl.sum(weight * y), tl.sum(weight * z), size, size
+    return tl.sum(weight * x), tl.sum(weight * y), tl.sum(weight * z), size, size, size
 
 
 @triton.jit
-def _box(clip: tl.tensor, points: tl.tensor, MOST_POINTS: tl.constexpr, VALUES: tl.constexpr) -> tl.tuple:
-    """The centre and half-sides of the box round every joint of a clip, unless it is too small to be in pixels."""
+def _box(
+    clip: tl.tensor, points: tl.tensor, MOST_POINTS: tl.constexpr, DIMENSIONS: tl.constexpr, VALUES: tl.constexpr
+) -> tl.tuple:
+    """The centre and half-sides of the box round the first `points` joints. All are 0 if none is seen."""
     CHUNK: tl.constexpr = 1024
     left = tl.full((CHUNK,), float("inf"), tl.float32)
-    top, right, bottom = left, -left, -left
+    top, near, right, bottom, far = left, left, -left, -left, -left
     for start in range(0, MOST_POINTS, CHUNK):
         index = start + tl.arange(0, CHUNK)
-        x, y, _, seen, _ = _point(clip, index, index < points, 2, VALUES)
+        x, y, z, seen, _ = _point(clip, index, index < points, DIMENSIONS, VALUES)
         left, right = tl.where(seen, tl.minimum(left, x), left), tl.where(seen, tl.maximum(right, x), right)
         top, bottom = tl.where(seen, tl.minimum(top, y), top), tl.where(seen, tl.maximum(bottom, y), bottom)
-    x_low, y_low = tl.min(left), tl.min(top)
-    width, height = (tl.max(right) - x_low) / 2, (tl.max(bottom) - y_low) / 2
+        near, far = tl.where(seen, tl.minimum(near, z), near), tl.where(seen, tl.maximum(far, z), far)
+    x_centre, width = _centre_and_half(left, right)
+    y_centre, height = _centre_and_half(top, bottom)
+    z_centre, depth = _centre_and_half(near, far)
+    return x_centre, y_centre, z_centre, width, height, depth
+
+
+@triton.jit
+def _centre_and_half(lows: tl.tensor, highs: tl.tensor) -> tl.tuple:
+    low, high = tl.min(lows), tl.max(highs)
+    seen = low <= high
+    low, high = tl.where(seen, low, 0.0), tl.where(seen, high, 0.0)
+    half = (high - low) / 2
+    return low + half, half
+
+
+@triton.jit
+def _not_flat(box: tl.tuple, MAX_ASPECT: tl.constexpr) -> tl.tuple:
+    x, y, z, width, height, depth = box
+    longest = tl.maximum(tl.maximum(width, height), depth)
+    least = tl.where(longest > 0, longest / MAX_ASPECT, 1.0)
+    return x, y, z, tl.maximum(width, least), tl.maximum(height, least), tl.maximum(depth, least)
+
+
+@triton.jit
+def _if_pixels(box: tl.tuple) -> tl.tuple:
+    """The box, or one that changes nothing if it is too small to be in pixels."""
+    x, y, _, width, height, _ = box
     pixels = tl.minimum(width, height) > 5
-    x_centre, y_centre = tl.where(pixels, x_low + width, 0.0), tl.where(pixels, y_low + height, 0.0)
-    return x_centre, y_centre, 0.0, tl.where(pixels, width, 1.0), tl.where(pixels, height, 1.0)
+    x, y = tl.where(pixels, x, 0.0), tl.where(pixels, y, 0.0)
+    return x, y, 0.0, tl.where(pixels, width, 1.0), tl.where(pixels, height, 1.0), 1.0
 
 
 @triton.jit

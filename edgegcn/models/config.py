@@ -10,7 +10,9 @@ from edgegcn.skeleton.clips import ClipFormat, Fit
 from edgegcn.skeleton.expectations import Expectations
 from edgegcn.skeleton.layout import Layout
 
-Preprocess = Literal["gravity", "2s-agcn", "pyskl", "none"]
+Preprocess = Literal["gravity", "extent", "2s-agcn", "pyskl", "none"]
+MAX_ASPECT = 20
+"""`extent` stretches no axis more than this many times as much as another, or a flat one would show only noise."""
 ATTENTION = ("spatial", "temporal", "channel")
 
 
@@ -59,7 +61,13 @@ PRESETS |= {
     "st-gcn++": _PEER | {"graph": "learned", "temporal": "multi-scale", "shared_input_norm": True},
 }
 
-_FITS: dict[str, Fit] = {"gravity": "resample", "2s-agcn": "loop", "pyskl": "sample", "none": "pad"}
+_FITS: dict[str, Fit] = {
+    "gravity": "resample",
+    "extent": "resample",
+    "2s-agcn": "loop",
+    "pyskl": "sample",
+    "none": "pad",
+}
 _RANGES = {
     "dimensions": (2, 3),
     "frames": (2, 4096),
@@ -175,6 +183,10 @@ class ModelConfig:
         if self.preprocess == "pyskl":
             return "align" if self.dimensions == 3 else "box" if self.image_size is None else "image"
         return "follow" if self.preprocess == "2s-agcn" else self.preprocess
+
+    @property
+    def takes_any_units(self) -> bool:
+        return self.preprocess in ("gravity", "extent")
 
     @property
     def root(self) -> int | None:

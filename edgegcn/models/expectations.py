@@ -46,7 +46,7 @@ def takes_pixels(model: Model) -> bool:
 
 def with_size_limits(body: Expectations, config: ModelConfig, boxed: bool, low: float, high: float) -> Expectations:
     """`boxed` is for a model that learnt from pixels stretched to their box, so that any size of those will do."""
-    if config.normalisation == "gravity":
+    if config.takes_any_units:
         return body
     if boxed:
         return replace(body, min_size=_SHORTEST_IN_PIXELS / float(np.mean(body.lengths)))

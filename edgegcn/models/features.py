@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgegcn.models.config import STREAMS, ModelConfig, Stream
+from edgegcn.models.config import MAX_ASPECT, STREAMS, ModelConfig, Stream
 from edgegcn.skeleton.clips import MAX_COORDINATE
 
 ALIGNED_BELOW = 1e-6
@@ -46,6 +46,8 @@ class StreamFeatures(nn.Module):
         normalisation = self.config.normalisation
         if normalisation == "gravity":
             return self._streams(self._keep_gravity(joints, seen), confidence, seen)
+        if normalisation == "extent":
+            return self._streams(_fill_extent(joints, seen), confidence, seen)
         if normalisation in ("follow", "align"):
             joints = self._align_body(joints, seen, follow=normalisation == "follow")
         elif normalisation != "none":
@@ -123,9 +125,22 @@ class StreamFeatures(nn.Module):
 
 def _fill_box(joints: Tensor, seen: Tensor) -> Tensor:
     """PYSKL's `auto` mode: stretch the clip to [-1, 1] on each axis, if both sides are over 10 and so in pixels."""
-    low = torch.where(seen > 0, joints, MAX_COORDINATE).amin((1, 2, 3), keepdim=True)
-    half = (torch.where(seen > 0, joints, -MAX_COORDINATE).amax((1, 2, 3), keepdim=True) - low) / 2
+    low, half = _box(joints, seen)
     return torch.where(half.amin(-1, keepdim=True) > 5, (joints - low) / half - 1, joints)
+
+
+def _fill_extent(joints: Tensor, seen: Tensor) -> Tensor:
+    """Stretch the space that the first person covers to [-1, 1] on each axis."""
+    low, half = _box(joints[:, :1], seen[:, :1])
+    longest = half.amax(-1, keepdim=True)
+    size = torch.where(longest > 0, torch.maximum(half, longest / MAX_ASPECT), 1.0)
+    return (joints - torch.where(longest < 0, 0.0, low + half)) / size * seen
+
+
+def _box(joints: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
+    """The low corner and the half-sides of the box round a clip. They are negative if nothing is seen."""
+    low = torch.where(seen > 0, joints, MAX_COORDINATE).amin((1, 2, 3), keepdim=True)
+    return low, (torch.where(seen > 0, joints, -MAX_COORDINATE).amax((1, 2, 3), keepdim=True) - low) / 2
 
 
 def _length(vectors: Tensor) -> Tensor:

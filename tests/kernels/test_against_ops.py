@@ -50,6 +50,8 @@ def run_features(device, op, keypoints):
         ("ntu-25", 3, "2s-agcn", 5, 2),
         ("ntu-25", 3, "pyskl", 3, 2),
         ("ntu-25", 3, "none", 3, 1),
+        ("ntu-25", 3, "extent", 43, 2),
+        ("coco-17", 2, "extent", 3, 1),
         ("coco-17", 2, "gravity", 5, 1),
         ("mediapipe-33", 3, "gravity", 3, 2),
         (CHAIN_64, 2, "none", 2, 1),
@@ -61,19 +63,26 @@ def test_features(device, layout, dimensions, preprocess, frames, persons):
     run_features(device, lower(model).features, torch.from_numpy(np.stack(clips)))
 
 
-@pytest.mark.parametrize(("dimensions", "preprocess"), [(2, "gravity"), (3, "2s-agcn"), (2, "none")])
+@pytest.mark.parametrize(("dimensions", "preprocess"), [(2, "gravity"), (3, "extent"), (3, "2s-agcn"), (2, "none")])
 def test_features_with_confidence(device, dimensions, preprocess):
     model = tiny_model(dimensions=dimensions, confidence=True, preprocess=preprocess, frames=4, streams=tuple(STREAMS))
     run_features(device, lower(model).features, torch.from_numpy(raw_clip(model.config, 2, 4, gaps=True))[None])
 
 
-@pytest.mark.parametrize("preprocess", ["gravity", "2s-agcn"])
+@pytest.mark.parametrize("preprocess", ["gravity", "extent", "2s-agcn"])
 def test_features_when_the_main_person_starts_late_or_has_one_joint(device, preprocess):
     model = tiny_model(preprocess=preprocess, streams=("joint", "bone-velocity"))
     late, lone = (raw_clip(model.config, 2, 7, seed) for seed in (0, 1))
     late[0, :3] = 0
     lone[0, :, 1:] = 0
     run_features(device, lower(model).features, torch.from_numpy(np.stack([late, lone])))
+
+
+def test_features_of_an_extent_that_is_flat_a_point_or_nothing(device):
+    model = tiny_model(preprocess="extent", frames=3, streams=("joint", "bone"))
+    flat, point, nobody = (raw_clip(model.config, 2, 3, seed) for seed in range(3))
+    flat[0, ..., 2], point[0], nobody[0] = 2, 1, 0
+    run_features(device, lower(model).features, torch.from_numpy(np.stack([flat, point, nobody])))
 
 
 @pytest.mark.parametrize(("image_size", "unit"), [((640, 480), 100), (None, 100), (None, 1)])

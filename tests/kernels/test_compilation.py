@@ -32,6 +32,7 @@ SHAPES = {
         **{"temporal_extension": True, "temporal": "multi-scale", "widths": (256,), "frames": 70},
         **{"layout": "coco-17", "dimensions": 2, "preprocess": "pyskl", "streams": ("joint",)},
     },
+    "extent": {"widths": (16,), "graph": "learned", "frames": 50, "preprocess": "extent", "streams": PAPER_STREAMS},
     "33 joints": {
         "layout": "mediapipe-33",
         "widths": (64,),

@@ -44,18 +44,34 @@ def test_the_default_normalisation_sees_a_fall_and_2s_agcns_does_not():
     np.testing.assert_allclose(streams(falling, "2s-agcn")["joint"], streams(standing, "2s-agcn")["joint"], atol=1e-5)
 
 
-def test_the_default_normalisation_ignores_units_and_place():
+@pytest.mark.parametrize("preprocess", ["gravity", "extent"])
+def test_units_and_place_change_nothing(preprocess):
     clip = raw_clip(CONFIG, persons=2)
-    moved = streams(1000 * clip + np.float32([300, -20, 5]), "gravity")
-    for name, values in streams(clip, "gravity").items():
+    moved = streams(1000 * clip + np.float32([300, -20, 5]), preprocess)
+    for name, values in streams(clip, preprocess).items():
         np.testing.assert_allclose(moved[name], values, atol=1e-5)
 
 
-def test_a_missing_joint_makes_no_bone_velocity_or_distance():
+def test_extent_stretches_what_is_seen_of_the_first_person_over_each_axis():
+    clip = raw_clip(CONFIG, persons=2, gaps=True)
+    seen = clip.any(-1, keepdims=True)
+    points = clip[0][seen[0, ..., 0]]
+    expected = (2 * (clip - points.min(0)) / np.ptp(points, axis=0) - 1) * seen
+    np.testing.assert_allclose(streams(clip, "extent")["joint"], expected, atol=1e-5)
+
+
+def test_extent_does_not_magnify_the_noise_of_a_flat_axis():
+    clip = raw_clip(CONFIG)
+    clip[..., 2] = 2 + clip[..., 2] / 1000
+    assert np.abs(streams(clip, "extent")["joint"]).max((0, 1, 2)).tolist() == pytest.approx([1, 1, 0], abs=0.03)
+
+
+@pytest.mark.parametrize("preprocess", ["gravity", "extent"])
+def test_a_missing_joint_makes_no_bone_velocity_or_distance(preprocess):
     clip = raw_clip(CONFIG)
     elbow, wrist = NTU.index("left_elbow"), NTU.index("left_wrist")
     clip[0, 4, elbow] = 0
-    found = {name: values[0] for name, values in streams(clip, "gravity").items()}
+    found = {name: values[0] for name, values in streams(clip, preprocess).items()}
     assert not found["bone"][4, [elbow, wrist]].any() and found["bone"][5, wrist].all()
     assert not found["joint-velocity"][3:5, elbow].any() and not found["bone-acceleration"][2:5, wrist].any()
     assert not found["distance"][4, elbow].any() and not found["distance"][4, :, elbow].any()

@@ -1,6 +1,7 @@
 """One kernel launch, before its memory has been placed."""
 
 import math
+import operator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -39,7 +40,8 @@ class Call:
     per: Literal["person", "clip"] = "person"
 
     def __post_init__(self) -> None:
-        self.constants = {name: int(self.constants[name]) for name in self.kernel.arg_names[len(self.arguments) :]}
+        names = self.kernel.arg_names[len(self.arguments) :]
+        self.constants = {name: int(operator.index(self.constants[name])) for name in names}
 
     def tiled(self, tile: Tile) -> "Call":
         self.warps, self.stages = tile.warps, tile.stages

@@ -9,7 +9,7 @@ from edgegcn.export import ops
 from edgegcn.export.launches.call import Argument, Buffer, Call
 from edgegcn.export.launches.packing import MAX_SLICES, pad, padded, sizes_of, slices_of
 from edgegcn.kernels import features, head
-from edgegcn.models.config import STREAMS
+from edgegcn.models.config import MAX_ASPECT, STREAMS
 
 
 def feature_calls(op: ops.Features) -> tuple[list[Call], Buffer]:
@@ -27,6 +27,7 @@ def feature_calls(op: ops.Features) -> tuple[list[Call], Buffer]:
         "DIMENSIONS": config.dimensions,
         "VALUES": config.clip_format.channels,
         "NORMALISATION": features.normalisation_code(config.normalisation),
+        "MAX_ASPECT": MAX_ASPECT,
         "CENTRE": layout.index(layout.centre),
         "STEPS": steps,
         "FRAME_TILE": frame_tile,
