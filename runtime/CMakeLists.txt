@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(edgegcn VERSION 0.1.2 LANGUAGES CXX)
+project(edgegcn VERSION 0.1.3 LANGUAGES CXX)
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
