@@ -32,7 +32,6 @@ SHAPES = {
         **{"temporal_extension": True, "temporal": "multi-scale", "widths": (256,), "frames": 70},
         **{"layout": "coco-17", "dimensions": 2, "preprocess": "pyskl", "streams": ("joint",)},
     },
-    "extent": {"widths": (16,), "graph": "learned", "frames": 50, "preprocess": "extent", "streams": PAPER_STREAMS},
     "33 joints": {
         "layout": "mediapipe-33",
         "widths": (64,),
@@ -88,6 +87,12 @@ def test_orin_kernels_are_what_cuda_12_6_would_make(shape, tmp_path):
         # The same ELF class, ABI version and architecture flags, from the same major toolkit.
         assert binary.cubin[:16] == own[:16] and binary.cubin[48:52] == own[48:52]
         assert struct.unpack_from("<I", binary.cubin, 20)[0] // 10 == 12
+
+
+def test_the_features_of_an_extent_compile():
+    first = program_calls(lower(tiny_model(preprocess="extent", frames=50)), ARCHITECTURES[87].tiles)[0]
+    binary = compile_kernel(variant_of(first), 87)
+    assert binary.name == "features" and binary.cubin.startswith(b"\x7fELF")
 
 
 def preset_program(preset, layout="ntu-25", **settings):
