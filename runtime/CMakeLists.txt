@@ -17,35 +17,9 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # Fitted clips equal Python's bit for bit, and NaN is refused, whatever flags an enclosing project sets.
 add_compile_options(-Wall -Wextra -fno-fast-math -ffp-contract=off)
 
-add_library(edgegcn SHARED
-  src/backends/backend.cpp
-  src/backends/cascade.cpp
-  src/backends/cuda_driver.cpp
-  src/backends/cuda_session.cpp
-  src/backends/fused.cpp
-  src/backends/graphed.cpp
-  src/backends/loaded_plan.cpp
-  src/bundle.cpp
-  src/c_api.cpp
-  src/cache.cpp
-  src/check_clip.cpp
-  src/crc32.cpp
-  src/expectations.cpp
-  src/file.cpp
-  src/fit_clip.cpp
-  src/guard.cpp
-  src/json.cpp
-  src/live/c_api.cpp
-  src/live/detector.cpp
-  src/live/live.cpp
-  src/live/poses.cpp
-  src/live/settings.cpp
-  src/live/window.cpp
-  src/load.cpp
-  src/plan.cpp
-  src/recognizer.cpp
-  src/sealed_folder.cpp
-  src/self_check.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "onnxruntime|tensorrt")
+add_library(edgegcn SHARED ${sources})
 add_library(edgegcn::edgegcn ALIAS edgegcn)
 target_include_directories(edgegcn
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>

@@ -39,7 +39,7 @@ function(edgegcn_optional_backend name)
       set_property(SOURCE src/backends/${name}.cpp APPEND PROPERTY COMPILE_OPTIONS -isystem${folder})
     endif()
   endforeach()
-  set_property(SOURCE src/load.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${option})
+  set_property(SOURCE src/backends/load.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${option})
   # Programs need these folders too: conda-forge's libraries rely on the newer libstdc++ that lies beside them.
   foreach(library IN LISTS libraries)
     cmake_path(GET library PARENT_PATH folder)

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "failure.hpp"
-#include "load.hpp"
+#include "backends/load.hpp"
 
 namespace edgegcn::detail {
 namespace {

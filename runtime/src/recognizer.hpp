@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "backends/backend.hpp"
-#include "guard.hpp"
+#include "input/guard.hpp"
 
 namespace edgegcn::detail {
 

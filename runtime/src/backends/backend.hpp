@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "bundle.hpp"
+#include "bundle/bundle.hpp"
 
 namespace edgegcn::detail {
 

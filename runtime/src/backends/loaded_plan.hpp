@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backends/cuda_session.hpp"
-#include "bundle.hpp"
-#include "plan.hpp"
+#include "bundle/bundle.hpp"
+#include "bundle/plan.hpp"
 
 namespace edgegcn::detail {
 

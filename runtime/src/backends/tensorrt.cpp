@@ -8,8 +8,8 @@
 
 #include "backends/graphed.hpp"
 #include "backends/loaded_plan.hpp"
-#include "cache.hpp"
-#include "crc32.hpp"
+#include "backends/cache.hpp"
+#include "bundle/crc32.hpp"
 #include "failure.hpp"
 
 static_assert(NV_TENSORRT_MAJOR * 100 + NV_TENSORRT_MINOR >= 1003,

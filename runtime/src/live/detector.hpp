@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "guard.hpp"
+#include "input/guard.hpp"
 #include "live/settings.hpp"
 
 namespace edgegcn::detail {

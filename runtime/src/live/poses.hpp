@@ -1,7 +1,7 @@
 // Measures of a pose [joints, channels], in which a missing joint is all zeros.
 #pragma once
 
-#include "clips.hpp"
+#include "input/clips.hpp"
 
 namespace edgegcn::detail {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "clips.hpp"
+#include "input/clips.hpp"
 #include "live/settings.hpp"
 
 namespace edgegcn::detail {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "clips.hpp"
+#include "input/clips.hpp"
 #include "failure.hpp"
 
 namespace edgegcn::detail {

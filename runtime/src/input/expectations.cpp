@@ -1,4 +1,4 @@
-#include "expectations.hpp"
+#include "input/expectations.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "backends/backend.hpp"
-#include "expectations.hpp"
+#include "input/expectations.hpp"
 
 namespace edgegcn::detail {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "clips.hpp"
+#include "input/clips.hpp"
 #include "failure.hpp"
 
 namespace edgegcn::detail {

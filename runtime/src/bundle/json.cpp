@@ -1,4 +1,4 @@
-#include "json.hpp"
+#include "bundle/json.hpp"
 
 #include <nlohmann/json.hpp>
 

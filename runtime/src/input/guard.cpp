@@ -1,4 +1,4 @@
-#include "guard.hpp"
+#include "input/guard.hpp"
 
 #include <algorithm>
 #include <cmath>

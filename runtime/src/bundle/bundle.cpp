@@ -1,4 +1,4 @@
-#include "bundle.hpp"
+#include "bundle/bundle.hpp"
 
 #include <algorithm>
 

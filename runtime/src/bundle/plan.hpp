@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sealed_folder.hpp"
+#include "bundle/sealed_folder.hpp"
 
 namespace edgegcn::detail {
 

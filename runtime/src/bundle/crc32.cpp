@@ -1,4 +1,4 @@
-#include "crc32.hpp"
+#include "bundle/crc32.hpp"
 
 #include <array>
 #include <cstring>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/backend.hpp"
-#include "bundle.hpp"
+#include "bundle/bundle.hpp"
 
 namespace edgegcn::detail {
 

@@ -1,4 +1,4 @@
-#include "plan.hpp"
+#include "bundle/plan.hpp"
 
 #include "failure.hpp"
 

@@ -1,10 +1,10 @@
-#include "self_check.hpp"
+#include "backends/self_check.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
-#include "cache.hpp"
+#include "backends/cache.hpp"
 #include "failure.hpp"
 
 namespace edgegcn::detail {

@@ -1,4 +1,4 @@
-#include "cache.hpp"
+#include "backends/cache.hpp"
 
 #include <fcntl.h>
 #include <pwd.h>
@@ -10,9 +10,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "crc32.hpp"
+#include "bundle/crc32.hpp"
 #include "failure.hpp"
-#include "file.hpp"
+#include "bundle/file.hpp"
 
 namespace edgegcn::detail {
 namespace {

@@ -1,7 +1,7 @@
-#include "load.hpp"
+#include "backends/load.hpp"
 
 #include "failure.hpp"
-#include "self_check.hpp"
+#include "backends/self_check.hpp"
 
 namespace edgegcn::detail {
 namespace {

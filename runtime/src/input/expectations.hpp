@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "clips.hpp"
-#include "json.hpp"
+#include "input/clips.hpp"
+#include "bundle/json.hpp"
 
 namespace edgegcn::detail {
 

@@ -1,4 +1,4 @@
-#include "sealed_folder.hpp"
+#include "bundle/sealed_folder.hpp"
 
 #include <unistd.h>
 
@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <memory>
 
-#include "crc32.hpp"
+#include "bundle/crc32.hpp"
 #include "failure.hpp"
-#include "file.hpp"
+#include "bundle/file.hpp"
 
 namespace edgegcn::detail {
 namespace {

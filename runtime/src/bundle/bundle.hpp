@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "clips.hpp"
-#include "expectations.hpp"
-#include "sealed_folder.hpp"
+#include "input/clips.hpp"
+#include "input/expectations.hpp"
+#include "bundle/sealed_folder.hpp"
 
 namespace edgegcn::detail {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "json.hpp"
+#include "bundle/json.hpp"
 
 namespace edgegcn::detail {
 

@@ -1,4 +1,4 @@
-#include "file.hpp"
+#include "bundle/file.hpp"
 
 #include <sys/stat.h>
 
