@@ -48,6 +48,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "preprocess": "gravity",
     },
 }
+PRESETS["lite"] = PRESETS["edge"] | {"joint_width": 16, "widths": (64,) * 4, "strides": (2, 1, 2, 1)}
 
 _PEER = {"widths": PRESETS["paper"]["widths"], "frames": 100, "persons": 2, "preprocess": "gravity"}
 _AS_TEM = {"graph": "masked", "structural_order": 4, "attention": ATTENTION, "temporal_extension": True}
@@ -75,9 +76,12 @@ _RANGES = {
     "temporal_kernel": (1, 31),
     "structural_order": (0, 5),
     "actional_width": (0, 128),
+    "joint_width": (0, 64),
     "dropout": (0, 0.9),
 }
 _MAX_BLOCKS, _MAX_WIDTH = 32, 1024
+_BLOCK_OPTIONS = ("graph", "structural_order", "actional_width", "attention", "temporal_extension", "temporal")
+"""Settings of the blocks that keep the joints apart, which a model with a `joint_width` does not have."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,8 @@ class ModelConfig:
     """One a stream. By default they add up to 1, and spatial streams count twice as much as temporal ones."""
     strides: tuple[int, ...] = ()
     """One a block. By default a block halves the frames when it is wider than the one before."""
+    joint_width: int = 0
+    """Above 0, two graph convolutions this wide encode each frame as one vector, and the blocks only mix frames."""
     graph: Literal["adaptive", "tanh", "masked", "learned"] = "adaptive"
     """The graph convolution of Dong et al. and 2s-AGCN, of AAGCN, of ST-GCN, or of ST-GCN++."""
     structural_order: int = 0
@@ -167,6 +173,11 @@ class ModelConfig:
         _expect(
             self.temporal == "convolution" or min(self.widths) >= 6, "widths of 6 or more for multi-scale", self.widths
         )
+        if self.joint_width:
+            _expect(len(set(self.widths)) == 1, "equal widths with a joint_width", self.widths)
+            for name in _BLOCK_OPTIONS:
+                usual = getattr(ModelConfig, name)
+                _expect(getattr(self, name) == usual, f"no {name} setting with a joint_width", getattr(self, name))
         if self.image_size is not None:
             _expect(self.normalisation == "image", "an image_size only with preprocess pyskl in 2D", self.preprocess)
             _expect(len(self.image_size) == 2 and min(self.image_size) > 0, "a width and a height", self.image_size)

@@ -14,7 +14,7 @@ from edgegcn.errors import InputError, StorageError
 from edgegcn.models.config import ModelConfig
 from edgegcn.models.network import Model
 
-FORMAT = storage.Format("model", 2)
+FORMAT = storage.Format("model", 3)
 DEFAULT = Path(__file__).with_name("default.safetensors")
 _TYPES = (torch.float32, torch.float16, torch.int64)
 _VALIDATION = "validation_logits"

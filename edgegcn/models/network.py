@@ -13,6 +13,7 @@ from edgegcn.models.config import ModelConfig
 from edgegcn.models.features import StreamFeatures
 from edgegcn.models.layers.basic import ChannelNorm
 from edgegcn.models.layers.links import LinkEncoder
+from edgegcn.models.layers.merged import FrameEncoder, TemporalBlock
 from edgegcn.skeleton.clips import Floats, fill_slots
 
 
@@ -26,9 +27,15 @@ class StreamNetwork(nn.Module):
         self.links = (
             LinkEncoder(channels, config.frames, joints, config.actional_width) if config.actional_width else None
         )
-        self.blocks = nn.ModuleList(
-            Block(config, inputs, index) for index, inputs in enumerate((channels, *config.widths[:-1]))
-        )
+        self.encoder: FrameEncoder | None = None
+        blocks: list[nn.Module]
+        if config.joint_width:
+            width = config.widths[0]
+            self.encoder = FrameEncoder(config.layout, channels, config.joint_width, width, config.dropout)
+            blocks = [TemporalBlock(width, config.temporal_kernel, stride) for stride in config.strides]
+        else:
+            blocks = [Block(config, inputs, index) for index, inputs in enumerate((channels, *config.widths[:-1]))]
+        self.blocks = nn.ModuleList(blocks)
         self.classifier = nn.Linear(config.widths[-1], len(config.labels))
 
     def block(self, index: int) -> Block:
@@ -44,6 +51,8 @@ class StreamNetwork(nn.Module):
         """[N, M, channel]"""
         x = self.normalised(features)
         links = None if self.links is None else self.links(x)
+        if self.encoder is not None:
+            x = self.encoder(x)
         for block in self.blocks:
             x = block(x, links)
         return x.mean((1, 2)).view(*features.shape[:2], -1)

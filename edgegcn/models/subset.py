@@ -9,6 +9,8 @@ from edgegcn import records
 from edgegcn.models.config import ModelConfig
 from edgegcn.models.network import Model
 
+_TIED_TO_JOINTS = ("input_norm.", "encoder.merge.")
+
 
 def with_streams(model: Model, streams: Sequence[str]) -> Model:
     """The kept weights grow to the old total, so that probabilities stay about as sharp. A plain sum stays one."""
@@ -53,7 +55,7 @@ def inherit(model: Model, source: Model) -> None:
     for stream, network in zip(new.streams, model.networks, strict=True):
         learnt = source.networks[old.streams.index(stream)].state_dict()
         for name, tensor in network.state_dict().items():
-            by_joint = name.startswith("input_norm.") or tensor.shape[-2:] == (len(new.layout),) * 2
+            by_joint = name.startswith(_TIED_TO_JOINTS) or tensor.shape[-2:] == (len(new.layout),) * 2
             if name.startswith("classifier."):
                 tensor[known] = learnt[name][rows]
             elif name in learnt and learnt[name].shape == tensor.shape and (same_joints or not by_joint):

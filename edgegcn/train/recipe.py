@@ -134,6 +134,8 @@ def recipe_for(preset: str, data: DatasetInfo, fine_tuning: bool = False, /, **s
     """Every preset but `paper` has the `edge` recipe. Another optimiser brings its own rate and decay."""
     records.require_known("preset", preset, PRESETS)
     defaults = _paper(data) if preset == "paper" else _EDGE | _LIVE if settings.get("live") else _EDGE
+    if preset == "lite":
+        defaults = defaults | {"batch": 32}
     recipe = records.parse(Recipe, defaults | settings, "training")
     if recipe.optimiser != defaults["optimiser"]:
         recipe = records.parse(Recipe, defaults | _OPTIMISERS[recipe.optimiser] | settings, "training")

@@ -19,7 +19,7 @@ def test_the_paper_recipe_is_the_papers():
 
 
 def test_every_other_preset_trains_as_edge_does():
-    assert {recipe_for(preset, INFO) for preset in PRESETS if preset != "paper"} == {recipe_for("edge", INFO)}
+    assert {recipe_for(preset, INFO) for preset in set(PRESETS) - {"paper", "lite"}} == {recipe_for("edge", INFO)}
 
 
 def test_edge_learns_two_copies_of_a_clip_but_one_of_a_live_window():
