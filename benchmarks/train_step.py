@@ -36,7 +36,7 @@ def main() -> None:
 def measure(arguments: argparse.Namespace, compiled: bool, processes: Processes) -> str:
     """Features, forward, backward and update, from a batch on the device with every person slot filled."""
     preset, batch, seconds, device = arguments.preset, arguments.batch, arguments.seconds, processes.device
-    model = seeded_model(preset, streams=["joint"], **given(arguments, "layout", "frames")).to(device).train()
+    model = seeded_model(preset, streams=["joint"], **given(vars(arguments), "layout", "frames")).to(device).train()
     config = model.config
     data = DatasetInfo(config.layout, config.dimensions, config.confidence, config.labels)
     recipe = recipe_for(preset, data, consistency=0)  # So that the network sees just `batch` clips.

@@ -90,5 +90,5 @@ def test_predicting_imports_no_compiler(bundle):
 
 
 def test_help_imports_no_numpy():
-    modules = imported_by("from edgegcn.cli.main import build_parser\nbuild_parser()")
+    modules = imported_by("import edgegcn.cli.main")
     assert "edgegcn.cli.export" in modules and "numpy" not in modules

@@ -1,50 +1,89 @@
-"""What the commands share."""
+"""What the commands share: their help format, their common options, and printing."""
 
-import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import click
 
-def add_command(
-    commands: Any, name: str, run: Callable[[argparse.Namespace], None] | None, summary: str, example: str
-) -> argparse.ArgumentParser:
-    parser = commands.add_parser(
-        name,
-        help=summary,
-        description=f"{summary[0].upper()}{summary[1:]}.",
-        epilog=f"example:\n  {example}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+Decorator = Callable[[Any], Any]
+PATH = click.Path(path_type=Path, readable=False)
+"""Any path. The code that opens it says what is wrong with it."""
+
+
+class Command(click.Command):
+    """A command whose help ends with examples, which are its `epilog`, one a line."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Example"):
+            for line in (self.epilog or "").splitlines():
+                formatter.write(f"  {line}\n")
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # click takes one value an option, but `--clips *.npy` must work: repeat the option before each file.
+        names = {name for option in self.params if isinstance(option, FilesOption) for name in option.opts}
+        words: list[str] = []
+        for word in args:
+            if len(words) > 1 and words[-2] in names and not word.startswith("-"):
+                words.append(words[-2])
+            words.append(word)
+        return super().parse_args(ctx, words)
+
+
+class Group(Command, click.Group):
+    """Commands under one name. Its help gives the first line of each one's help, uncut."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, command.get_short_help_str(200)) for name, command in self.commands.items()])
+
+
+class FilesOption(click.Option):
+    """An option that takes every word up to the next option, as paths."""
+
+    def __init__(self, *declarations: Any, **settings: Any) -> None:
+        super().__init__(*declarations, type=PATH, multiple=True, metavar="FILE...", **settings)
+
+
+def command(name: str, *examples: str) -> Callable[[Callable[..., None]], Command]:
+    """Make a function the command `name`. Its docstring is the help, which ends with `examples`."""
+    return click.command(name, cls=Command, epilog="\n".join(examples))
+
+
+def together(*options: Decorator) -> Decorator:
+    """Join options into one decorator, so that several commands can have them."""
+
+    def decorate(function: Any) -> Any:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def force_option(what: str) -> Decorator:
+    return click.option("--force", is_flag=True, help=f"Replace {what} if it exists.")
+
+
+def output_options(metavar: str, meaning: str) -> Decorator:
+    return together(
+        click.option("--out", type=PATH, required=True, metavar=metavar, help=meaning), force_option(metavar)
     )
-    parser.set_defaults(run=run)
-    return parser
 
 
-def add_output(parser: argparse.ArgumentParser, metavar: str, meaning: str) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar=metavar, help=meaning)
-    parser.add_argument("--force", action="store_true", help=f"replace {metavar} if it exists")
+def json_option(meaning: str) -> Decorator:
+    return click.option("--json", "as_json", is_flag=True, help=meaning)
 
 
-def add_device_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", type=at_most(1024), default=0, metavar="N", help="which GPU (default: 0)")
-    parser.add_argument("--threads", type=at_most(1024), metavar="N", help="CPU threads (default: one a core)")
-
-
-def add_file_options(parser: argparse.ArgumentParser) -> None:
-    """For pose files that do not say these things themselves."""
-    parser.add_argument("--layout", metavar="L", help="the files' joints: a name such as coco-17, or a YAML file")
-    parser.add_argument("--channels", metavar="C", help="the files' channels: xy, xyz, xyc or xyzc (c is confidence)")
-
-
-def at_most(limit: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if int(text) > limit:
-            raise argparse.ArgumentTypeError(f"expected at most {limit:,}, got {text}")
-        return int(text)
-
-    whole_number.__name__ = "int"  # For argparse's own message.
-    return whole_number
+device_options = together(
+    click.option("--device", type=click.IntRange(max=1024), default=0, metavar="N", help="Which GPU (default: 0)."),
+    click.option("--threads", type=click.IntRange(max=1024), metavar="N", help="CPU threads (default: one a core)."),
+)
+file_options = together(
+    click.option("--layout", metavar="L", help="The files' joints: a name such as coco-17, or a YAML file."),
+    click.option("--channels", metavar="C", help="The files' channels: xy, xyz, xyc or xyzc (c is confidence)."),
+)
 
 
 def names(text: str) -> list[str]:
@@ -59,9 +98,9 @@ def numbers(text: str) -> list[float]:
     return [float(number) for number in text.split(",")]
 
 
-def given(arguments: argparse.Namespace, *keys: str) -> dict[str, Any]:
-    """Those of `keys` that the user set."""
-    return {key: getattr(arguments, key) for key in keys if getattr(arguments, key) is not None}
+def given(options: Mapping[str, Any], *keys: str) -> dict[str, Any]:
+    """Those of `keys` that the user set. click gives an empty tuple for a repeatable option that was left out."""
+    return {key: options[key] for key in keys if options[key] not in (None, ())}
 
 
 def printable(text: object) -> str:
@@ -70,7 +109,7 @@ def printable(text: object) -> str:
 
 
 def note(message: str) -> None:
-    """Anything that is not a result goes to standard error."""
+    """Print something that is not a result: on standard error, above any progress bar."""
     from tqdm import tqdm
 
-    tqdm.write(printable(message), sys.stderr)  # Above any progress bar.
+    tqdm.write(printable(message), sys.stderr)

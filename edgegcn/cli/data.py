@@ -1,12 +1,23 @@
 """edgegcn data"""
 
-import argparse
 import dataclasses
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edgegcn.cli.common import add_command, add_file_options, add_output, names, note, printable
+import click
+
+from edgegcn.cli.common import (
+    PATH,
+    Group,
+    command,
+    file_options,
+    json_option,
+    names,
+    note,
+    output_options,
+    printable,
+)
 from edgegcn.data.formats import FORMATS, find_source
 
 if TYPE_CHECKING:
@@ -15,53 +26,57 @@ if TYPE_CHECKING:
 _SHOWN = 3
 
 
-def register(commands: Any) -> None:
-    example = "edgegcn data convert clips/ --fps 30 --out clips.dataset\n  edgegcn data info clips.dataset"
-    group = add_command(commands, "data", None, "make and inspect datasets", example)
-    actions = group.add_subparsers(required=True, metavar="ACTION")
-    example = "edgegcn data convert clips/ --format openpose --layout body-25 --fps 30 --out clips.dataset"
-    parser = add_command(actions, "convert", convert, "store a data set for training", example)
-    add = parser.add_argument
-    add("source", type=Path, metavar="SOURCE", help="a folder a class, a CSV of path, label and subject, or a data set")
-    add("--format", default="clips", metavar="F", help=f"{', '.join(FORMATS)} (default: clips, of any kind)")
-    add_output(parser, "DATASET", "the folder to write")
-    add_file_options(parser)
-    add("--to-layout", metavar="L", help="store only this layout's joints")
-    add("--persons", type=int, metavar="N", help="how many to keep in a clip (default: 1, or 2 in a public data set)")
-    add("--fps", type=float, help="the frame rate (default: the files' own, if they have times)")
-    add("--labels", type=Path, metavar="FILE", help="class names, one a line, for classes that have only numbers")
-    add("--mirror", action="store_true", help="a mirrored clip keeps its label, with left and right in it swapped")
-    add("--split", metavar="S", help="which of a data set's splits, such as xsub, xview or xset")
-    add("--subject-pattern", metavar="REGEX", help="finds the subject in a clip's path")
-    add("--test-subjects", type=names, metavar="A,B", help="test on these subjects")
-    add("--test-share", type=float, metavar="X", help="or on this share of the subjects or clips (default: 0.2)")
-    add("--exclude", type=Path, metavar="FILE", help="leave out the clips that this names, one a line")
-    add("--skip-bad", action="store_true", help="name the clips that cannot be read, and go on without them")
+@command("convert", "edgegcn data convert clips/ --format openpose --layout body-25 --fps 30 --out clips.dataset")
+@click.argument("source", type=PATH)
+@click.option("--format", default="clips", metavar="F", help=f"{', '.join(FORMATS)} (default: clips, of any kind).")
+@output_options("DATASET", "The folder to write.")
+@file_options
+@click.option("--to-layout", metavar="L", help="Store only this layout's joints.")
+@click.option("--persons", type=int, metavar="N", help="How many to keep a clip (default: 1; 2 in a public data set).")
+@click.option("--fps", type=float, metavar="N", help="The frame rate (default: the files' own, if they have times).")
+@click.option("--labels", type=PATH, metavar="FILE", help="Class names, one a line, for classes with only numbers.")
+@click.option("--mirror", is_flag=True, help="A mirrored clip keeps its label, with left and right in it swapped.")
+@click.option("--split", metavar="S", help="Which of a data set's splits, such as xsub, xview or xset.")
+@click.option("--subject-pattern", metavar="REGEX", help="Finds the subject in a clip's path.")
+@click.option("--test-subjects", type=names, metavar="A,B", help="Test on these subjects.")
+@click.option("--test-share", type=float, metavar="X", help="Or on this share of the subjects or clips (default: 0.2).")
+@click.option("--exclude", type=PATH, metavar="FILE", help="Leave out the clips that this names, one a line.")
+@click.option("--skip-bad", is_flag=True, help="Name the clips that cannot be read, and go on without them.")
+def convert(source: Path, out: Path, force: bool, **settings: Any) -> None:
+    """Store a data set for training.
 
-    summary = "show a dataset's classes, lengths, missing joints and leaks"
-    parser = add_command(actions, "info", info, summary, "edgegcn data info clips.dataset")
-    parser.add_argument("dataset", type=Path, metavar="DATASET", help="from `edgegcn data convert`")
-    parser.add_argument("--json", action="store_true", help="print everything, as JSON")
-
-
-def convert(arguments: argparse.Namespace) -> None:
+    SOURCE is a folder with a folder for each class, a CSV of path, label and subject, or a public data set.
+    """
     from edgegcn.data.convert import store
     from edgegcn.data.source import Options
 
-    options = Options(**{field.name: getattr(arguments, field.name) for field in dataclasses.fields(Options)})
-    stored = store(find_source(arguments.source, options), arguments.out, options, arguments.force)
+    options = Options(**settings)
+    stored = store(find_source(source, options), out, options, force)
     training = sum(clip.split == "train" for clip in stored.clips)
     print(f"{len(stored.labels)} classes, {training} training clips, {len(stored.clips) - training} test clips")
     print(_format(stored.layout.name, stored.channel_names, stored.fps))
-    note(f"wrote {arguments.out}")
+    note(f"wrote {out}")
 
 
-def info(arguments: argparse.Namespace) -> None:
+@command("info", "edgegcn data info clips.dataset")
+@click.argument("dataset", type=PATH)
+@json_option("Print everything, as JSON.")
+def info(dataset: Path, as_json: bool) -> None:
+    """Show a dataset's classes, lengths, missing joints and leaks."""
     from edgegcn.data.store import Dataset
     from edgegcn.data.summary import summarise
 
-    summary = summarise(Dataset(arguments.dataset))
-    print(json.dumps(dataclasses.asdict(summary)) if arguments.json else _render(summary))
+    summary = summarise(Dataset(dataset))
+    print(json.dumps(dataclasses.asdict(summary)) if as_json else _render(summary))
+
+
+group = Group(
+    "data",
+    commands=[convert, info],
+    help="Make and inspect datasets.",
+    epilog="edgegcn data convert clips/ --fps 30 --out clips.dataset\nedgegcn data info clips.dataset",
+    no_args_is_help=False,
+)
 
 
 def _format(layout: str, channels: list[str], fps: float | None) -> str:

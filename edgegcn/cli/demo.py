@@ -1,24 +1,26 @@
 """edgegcn demo"""
 
-import argparse
 import itertools
 import tempfile
 from pathlib import Path
-from typing import Any
 
-from edgegcn.cli.common import add_command, note
+import click
+
+from edgegcn.cli.common import (
+    PATH,
+    command,
+    force_option,
+    note,
+)
 from edgegcn.cli.export import show
 from edgegcn.cli.stream import show_events
 
 
-def register(commands: Any) -> None:
-    summary = "export the default model, run it on synthetic motion, draw that and time it"
-    parser = add_command(commands, "demo", run, summary, "edgegcn demo")
-    parser.add_argument("--render", type=Path, metavar="FILE", help="default: edgegcn-demo.gif, numbered if it exists")
-    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
-
-
-def run(arguments: argparse.Namespace) -> None:
+@command("demo", "edgegcn demo")
+@click.option("--render", "out", type=PATH, metavar="FILE", help="Default: edgegcn-demo.gif, numbered if it exists.")
+@force_option("FILE")
+def run(out: Path | None, force: bool) -> None:
+    """Export the default model, run it on synthetic motion, draw that and time it."""
     from tabulate import tabulate
 
     from edgegcn.bench.measure import benchmark
@@ -31,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     from edgegcn.runtime.recognizer import load
 
     model = load_model("default")
-    film = Film(arguments.render or _free_name(), model.config.clip_format, arguments.force)
+    film = Film(out or _free_name(), model.config.clip_format, force)
     with tempfile.TemporaryDirectory() as scratch:
         bundle = Path(scratch) / "default.bundle"
         note(f"1. Exporting the default model. {model.config.credit}")

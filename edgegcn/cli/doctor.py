@@ -1,27 +1,25 @@
 """edgegcn doctor"""
 
-import argparse
 import json
 from dataclasses import asdict
-from typing import Any
 
-from edgegcn.cli.common import add_command
-
-
-def register(commands: Any) -> None:
-    summary = "list the GPU, driver and back ends, and how to get the missing ones"
-    parser = add_command(commands, "doctor", run, summary, "edgegcn doctor")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+from edgegcn.cli.common import (
+    command,
+    json_option,
+)
 
 
-def run(arguments: argparse.Namespace) -> None:
+@command("doctor", "edgegcn doctor")
+@json_option("Print JSON.")
+def run(as_json: bool) -> None:
+    """List the GPU, driver and back ends, and how to get the missing ones."""
     from tabulate import tabulate
 
     from edgegcn.bench import machine
     from edgegcn.runtime.diagnosis import diagnose
 
     hardware, versions, findings = machine.hardware(), machine.versions(), diagnose()
-    if arguments.json:
+    if as_json:
         print(json.dumps({"hardware": hardware, "versions": versions, "parts": [*map(asdict, findings)]}, indent=1))
         return
     gpu = hardware["gpu"]

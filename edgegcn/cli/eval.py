@@ -1,82 +1,88 @@
 """edgegcn eval"""
 
-import argparse
 import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from edgegcn.cli.common import add_command, add_device_options, given, note, printable
+import click
+
+from edgegcn.cli.common import (
+    PATH,
+    command,
+    device_options,
+    force_option,
+    given,
+    json_option,
+    note,
+    printable,
+)
 from edgegcn.cli.inputs import INPUT_OPTIONS
-from edgegcn.cli.stream import LIVE_SETTINGS, add_live_options
+from edgegcn.cli.stream import LIVE_SETTINGS, live_options
 from edgegcn.errors import InputError
 
 _FOR_EVENTS = ("fps", "layout", "channels", "thin_to", "drop")
 
 
-def register(commands: Any) -> None:
-    example = "edgegcn eval run/model.safetensors irds.dataset --picture confusion.png"
-    parser = add_command(commands, "eval", run, "measure the accuracy of a model or a bundle", example)
-    parser.add_argument("source", metavar="MODEL|BUNDLE", help="a .safetensors file, default, or a bundle")
-    parser.add_argument(
-        "dataset", type=Path, metavar="DATASET", help="from `edgegcn data convert`, or a table of actions"
-    )
-    parser.add_argument("--split", default="test", choices=["test", "train"], help="default: test")
-    parser.add_argument("--backend", metavar="B", help="a bundle's back end (default: auto)")
-    parser.add_argument("--ablation", action="store_true", help="score each stream of a bundle too, in PyTorch")
-    parser.add_argument("--picture", type=Path, metavar="FILE", help="draw the confusion matrix: .png, .svg or .pdf")
-    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
-    parser.add_argument("--json", action="store_true", help="print JSON, with the confusion matrix")
-    add_device_options(parser)
-    parser.add_argument("--events", action="store_true", help="join the clips with pauses, and score live recognition")
-    parser.add_argument("--thin-to", type=float, metavar="FPS", help="for events: keep only so many frames a second")
-    parser.add_argument("--drop", type=float, metavar="SHARE", help="for events: lose this share of the frames")
-    add_live_options(parser)
+@command("eval", "edgegcn eval run/model.safetensors irds.dataset --picture confusion.png")
+@click.argument("source", type=click.Path(readable=False), metavar="MODEL|BUNDLE")
+@click.argument("dataset", type=PATH)
+@click.option("--split", type=click.Choice(["test", "train"]), default="test", help="Default: test.")
+@click.option("--backend", metavar="B", help="A bundle's back end (default: auto).")
+@click.option("--ablation", is_flag=True, help="Score each stream of a bundle too, in PyTorch.")
+@click.option("--picture", type=PATH, metavar="FILE", help="Draw the confusion matrix: .png, .svg or .pdf.")
+@force_option("FILE")
+@json_option("Print JSON, with the confusion matrix.")
+@device_options
+@click.option("--events", is_flag=True, help="Join the clips with pauses, and score live recognition.")
+@click.option("--thin-to", type=float, metavar="FPS", help="For events: keep only so many frames a second.")
+@click.option("--drop", type=float, metavar="SHARE", help="For events: lose this share of the frames.")
+@live_options
+def run(source: str, dataset: Path, events: bool, as_json: bool, **options: Any) -> None:
+    """Measure the accuracy of a model or a bundle.
 
-
-def run(arguments: argparse.Namespace) -> None:
-    if arguments.events or arguments.dataset.is_file():
-        _score_events(arguments)
-    elif unused := given(arguments, *_FOR_EVENTS, *LIVE_SETTINGS):
+    MODEL is a .safetensors file, or default. DATASET is from `edgegcn data convert`, or is a table of actions.
+    """
+    if events or dataset.is_file():
+        _score_events(source, dataset, as_json, options)
+    elif unused := given(options, *_FOR_EVENTS, *LIVE_SETTINGS):
         raise InputError(f"--{next(iter(unused)).replace('_', '-')} is for scoring events: add --events")
     else:
-        _score_clips(arguments)
+        _score_clips(source, dataset, as_json, options)
 
 
-def _score_events(arguments: argparse.Namespace) -> None:
+def _score_events(source: str, dataset: Path, as_json: bool, options: dict[str, Any]) -> None:
     from edgegcn.evaluate.live import LiveEvaluation
     from edgegcn.evaluate.tables import render_events
     from edgegcn.runtime.guard import InputOptions
 
-    if arguments.ablation or arguments.picture:
+    if options["ablation"] or options["picture"]:
         raise InputError("--ablation and --picture are for trimmed clips, not for events")
-    options = given(arguments, "split", "backend", "device", "threads", *_FOR_EVENTS)
-    inputs = InputOptions(**given(arguments, *INPUT_OPTIONS))
-    found = LiveEvaluation(given(arguments, *LIVE_SETTINGS), inputs=inputs, **options).run(
-        arguments.source, arguments.dataset
-    )
-    print(json.dumps(asdict(found)) if arguments.json else render_events(found))
+    settings = given(options, "split", "backend", "device", "threads", *_FOR_EVENTS)
+    inputs = InputOptions(**given(options, *INPUT_OPTIONS))
+    found = LiveEvaluation(given(options, *LIVE_SETTINGS), inputs=inputs, **settings).run(source, dataset)
+    print(json.dumps(asdict(found)) if as_json else render_events(found))
 
 
-def _score_clips(arguments: argparse.Namespace) -> None:
+def _score_clips(source: str, dataset: Path, as_json: bool, options: dict[str, Any]) -> None:
     from edgegcn.data.store import Dataset
     from edgegcn.evaluate.run import evaluate
     from edgegcn.evaluate.tables import render
     from edgegcn.runtime.guard import InputOptions
 
-    if arguments.picture:
+    if options["picture"]:
         from edgegcn import pictures
         from edgegcn.evaluate import picture
 
-        pictures.check_output(arguments.picture, arguments.force)
-    settings = given(arguments, "split", "backend", "ablation", "device", "threads")
+        pictures.check_output(options["picture"], options["force"])
+    settings = given(options, "split", "backend", "ablation", "device", "threads")
     found = evaluate(
-        arguments.source,
-        Dataset(arguments.dataset),
-        inputs=InputOptions(**given(arguments, *INPUT_OPTIONS)),
+        source,
+        Dataset(dataset),
+        inputs=InputOptions(**given(options, *INPUT_OPTIONS)),
         **settings,
     )
-    print(json.dumps(asdict(found)) if arguments.json else render(found, arguments.split, printable))
-    if arguments.picture:
-        picture.draw_confusion(found, arguments.picture, arguments.force)
-        note(f"wrote {arguments.picture}")
+    print(json.dumps(asdict(found)) if as_json else render(found, options["split"], printable))
+    if options["picture"]:
+        picture.draw_confusion(found, options["picture"], options["force"])
+        note(f"wrote {options['picture']}")

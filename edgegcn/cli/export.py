@@ -1,71 +1,87 @@
 """edgegcn export"""
 
-import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edgegcn.cli.common import add_command, add_file_options, add_output, given, names, note
-from edgegcn.cli.inputs import INPUT_OPTIONS, add_input_options
+import click
+
+from edgegcn.cli.common import (
+    PATH,
+    FilesOption,
+    command,
+    file_options,
+    given,
+    names,
+    note,
+    output_options,
+)
+from edgegcn.cli.inputs import INPUT_OPTIONS, input_options
 from edgegcn.errors import InputError
 
 if TYPE_CHECKING:
     from edgegcn.export.exporter import Report
 
 
-def register(commands: Any) -> None:
-    example = "edgegcn export default --target jetson-orin --out model.bundle"
-    parser = add_command(commands, "export", run, "compile a model into a verified bundle", example)
-    parser.add_argument("model", metavar="MODEL", help="a .safetensors file, or default")
-    add_output(parser, "BUNDLE", "the folder to write")
-    parser.add_argument(
-        "--backend",
-        action="append",
-        dest="backends",
-        metavar="B",
-        help="fused, tensorrt, onnxruntime, torchscript or torch-tensorrt; repeatable "
-        "(default: onnxruntime, and fused for GPU targets)",
-    )
-    parser.add_argument(
-        "--target",
-        action="append",
-        dest="targets",
-        metavar="T",
-        help="host (the default), cpu, jetson-orin, jetson-thor or sm_NN; repeatable",
-    )
-    parser.add_argument("--streams", type=names, metavar="A,B", help="ship only these (default: all of the model's)")
-    parser.add_argument(
-        "--early-exit",
-        type=float,
-        nargs="?",
-        const=0.995,
-        metavar="SHARE",
-        help="stop each clip once it is decided, keeping the full label on this share of clips (default: 0.995)",
-    )
-    parser.add_argument(
-        "--tune",
-        type=int,
-        nargs="?",
-        const=1,
-        metavar="BATCH",
-        help="time the fused kernels' variants on this machine's GPU, and keep the fastest for this batch (default: 1)",
-    )
-    parser.add_argument("--tune-seconds", type=float, metavar="S", help="stop tuning after this long (default: 300)")
-    parser.add_argument("--tiles", metavar="YAML", help="use the tiles that an earlier --tune found")
-    parser.add_argument("--engine-batch", type=int, metavar="N", help="a TensorRT engine's largest batch (default: 16)")
-    parser.add_argument("--config", type=Path, metavar="YAML", help="a recipe with backends, targets and engine_batch")
-    parser.add_argument(
-        "--clips",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="FILE",
-        help="also verify on these, and calibrate early exit if there are enough; they are not stored",
-    )
-    add_file_options(parser)
-    add_input_options(parser)
+@command("export", "edgegcn export default --target jetson-orin --out model.bundle")
+@click.argument("source", type=click.Path(readable=False), metavar="MODEL")
+@output_options("BUNDLE", "The folder to write.")
+@click.option(
+    "--backend",
+    "backends",
+    multiple=True,
+    metavar="B",
+    help="fused, tensorrt, onnxruntime, torchscript or torch-tensorrt. Repeatable "
+    "(default: onnxruntime, and fused for GPU targets).",
+)
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="T",
+    help="host (the default), cpu, jetson-orin, jetson-thor or sm_NN. Repeatable.",
+)
+@click.option("--streams", type=names, metavar="A,B", help="Ship only these (default: all of the model's).")
+@click.option(
+    "--early-exit",
+    type=float,
+    is_flag=False,
+    flag_value=0.995,
+    metavar="[SHARE]",
+    help="Stop each clip once it is decided, keeping the full label on this share of clips (default: 0.995).",
+)
+@click.option(
+    "--tune",
+    type=int,
+    is_flag=False,
+    flag_value=1,
+    metavar="[BATCH]",
+    help="Time the fused kernels' variants on this machine's GPU, and keep the fastest for this batch (default: 1).",
+)
+@click.option("--tune-seconds", type=float, metavar="S", help="Stop tuning after this long (default: 300).")
+@click.option("--tiles", metavar="YAML", help="Use the tiles that an earlier --tune found.")
+@click.option("--engine-batch", type=int, metavar="N", help="A TensorRT engine's largest batch (default: 16).")
+@click.option("--config", type=PATH, metavar="YAML", help="A recipe with backends, targets and engine_batch.")
+@click.option(
+    "--clips",
+    "clip_paths",
+    cls=FilesOption,
+    help="Also verify on these, and calibrate early exit if there are enough. They are not stored.",
+)
+@file_options
+@input_options
+def run(
+    source: str,
+    out: Path,
+    force: bool,
+    streams: list[str] | None,
+    config: Path | None,
+    clip_paths: tuple[Path, ...],
+    **options: Any,
+) -> None:
+    """Compile a model into a verified bundle.
 
-
-def run(arguments: argparse.Namespace) -> None:
+    MODEL is a .safetensors file, or default.
+    """
     from edgegcn import records
     from edgegcn.data.clip_file import find_clips, read_fitted
     from edgegcn.data.mapping import declare
@@ -75,20 +91,20 @@ def run(arguments: argparse.Namespace) -> None:
     from edgegcn.models.subset import with_streams
     from edgegcn.runtime.guard import InputOptions
 
-    recipe = records.read_yaml(arguments.config) if arguments.config else {}
-    settings = given(arguments, "backends", "targets", "engine_batch", "early_exit", "tune", "tune_seconds", "tiles")
+    recipe = records.read_yaml(config) if config else {}
+    settings = given(options, "backends", "targets", "engine_batch", "early_exit", "tune", "tune_seconds", "tiles")
     request = records.parse(Request, recipe | settings, "export")
-    model = load_model(arguments.model)
-    if arguments.streams:
-        model = with_streams(model, arguments.streams)
-    wanted, files = model.config.clip_format, find_clips(arguments.clips)
-    clips = read_fitted(files, wanted, declare(arguments.layout, arguments.channels, wanted))
-    inputs = InputOptions(**given(arguments, *INPUT_OPTIONS))
+    model = load_model(source)
+    if streams:
+        model = with_streams(model, streams)
+    wanted, files = model.config.clip_format, find_clips(clip_paths)
+    clips = read_fitted(files, wanted, declare(options["layout"], options["channels"], wanted))
+    inputs = InputOptions(**given(options, *INPUT_OPTIONS))
     if inputs != InputOptions() and not clips:
         raise InputError("--axes, --scale and --no-input-check apply only to --clips; a bundle does not store them")
-    report = export(model, arguments.out, request, clips, arguments.force, inputs, lambda at: repr(files[at].name))
+    report = export(model, out, request, clips, force, inputs, lambda at: repr(files[at].name))
     show(report)
-    note(f"wrote {arguments.out}")
+    note(f"wrote {out}")
 
 
 def show(report: "Report") -> None:

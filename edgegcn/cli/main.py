@@ -1,6 +1,5 @@
 """Parsing the command line, and turning errors into one line and an exit code."""
 
-import argparse
 import contextlib
 import errno
 import io
@@ -11,57 +10,70 @@ import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+
+import click
 
 from edgegcn import __version__
 from edgegcn.cli import bench, data, demo, doctor, eval, export, import_, predict, stream, train
-from edgegcn.cli.common import note, printable
+from edgegcn.cli.common import Group, note, printable
 from edgegcn.errors import EdgeGcnError, InputError, StorageError, VerificationError
 
 FAILED, BAD_INPUT, FAILED_CHECK, INTERRUPTED = 1, 2, 3, 130
 _EXTRA_PACKAGES = {"torch", "safetensors", "matplotlib", "onnx", "onnx_ir", "onnxscript", "triton"}
 _OWN_EXTRAS = {"torch_tensorrt": "torch-tensorrt", "PIL": "render", "av": "render"}
+_COMPLETION_VARIABLE = "_EDGEGCN_COMPLETE"
 _WRONG_PATH = {errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG}
 _NO_MEMORY = re.compile("out of memory|can't allocate memory")
-"""PyTorch's words, for a GPU and for the host."""
+"""How PyTorch says that a GPU, or the host, has run out of memory."""
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        super().error(printable(message))
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="edgegcn",
-        description="Skeleton action recognition, from training to the edge.",
-        epilog="example:\n  edgegcn demo",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("--version", action="version", version=f"edgegcn {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for command in (demo, data, train, import_, export, eval, predict, stream, bench, doctor):
-        command.register(commands)
-    return parser
+cli = Group(
+    "edgegcn",
+    commands=[
+        demo.run,
+        data.group,
+        train.run,
+        import_.run,
+        export.run,
+        eval.run,
+        predict.run,
+        stream.run,
+        bench.run,
+        doctor.run,
+    ],
+    help="Skeleton action recognition, from training to the edge.",
+    epilog="edgegcn demo",
+    no_args_is_help=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+click.version_option(__version__, message="edgegcn %(version)s")(cli)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line `argv`, which is the program's own by default, and return its exit code."""
+    if instruction := os.environ.get(_COMPLETION_VARIABLE):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(cli, {}, "edgegcn", _COMPLETION_VARIABLE, instruction)
     _prepare_streams()
     warnings.formatwarning = lambda message, *_: f"warning: {printable(message)}\n"  # type: ignore[assignment]
     log, handler = logging.getLogger("edgegcn"), _Notes()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
-    arguments = argparse.Namespace()
+    words = list(sys.argv[1:] if argv is None else argv)
     try:
         try:
-            build_parser().parse_args(argv, arguments)
-            arguments.run(arguments)
+            # click's own `main` would report Ctrl-C and a closed pipe in its way, with other exit codes.
+            with cli.make_context("edgegcn", words.copy()) as context:
+                cli.invoke(context)
         finally:
             sys.stdout.flush()
+    except click.exceptions.Exit as done:  # After --help or --version.
+        return done.exit_code
     except BrokenPipeError:
         return FAILED
     except (Exception, KeyboardInterrupt) as error:
-        if (known := _explain(error, getattr(arguments, "command", None))) is None:
+        if (known := _explain(error, words[0] if words else None)) is None:
             raise
         with contextlib.suppress(OSError):
             note(f"edgegcn: error: {' '.join(known[0].splitlines())}")
@@ -76,6 +88,8 @@ def _explain(error: BaseException, command: str | None) -> tuple[str, int] | Non
     """The message and the exit code, unless the error is a fault of ours."""
     if _was_interrupted(error):
         return "interrupted", INTERRUPTED
+    if isinstance(error, click.UsageError):
+        return f"{error.format_message()} (see {error.ctx.command_path if error.ctx else 'edgegcn'} --help)", BAD_INPUT
     if isinstance(error, InputError | StorageError):
         return str(error), BAD_INPUT
     if isinstance(error, EdgeGcnError):
@@ -93,7 +107,7 @@ def _explain(error: BaseException, command: str | None) -> tuple[str, int] | Non
 
 
 def _was_interrupted(error: BaseException | None) -> bool:
-    """Libraries wrap a Ctrl-C that meets them while they import or trace."""
+    """Some libraries turn a Ctrl-C into an error of their own, if it comes while they import or trace."""
     return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__))
 
 
@@ -104,7 +118,7 @@ class _Notes(logging.Handler):
 
 
 def _prepare_streams() -> None:
-    """A service may start us with any of them closed, or in a locale that cannot spell a label."""
+    """A service may start us with a standard stream closed, or in a locale that cannot encode a label."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
@@ -113,7 +127,7 @@ def _prepare_streams() -> None:
 
 
 def _drop_unwritable_output() -> None:
-    """Or Python's own last flush fails too, with a traceback."""
+    """Python flushes both streams as it exits, and would print a traceback if one were a closed pipe."""
     for output in (sys.stdout, sys.stderr):
         try:
             output.flush()

@@ -1,40 +1,46 @@
 """edgegcn predict"""
 
-import argparse
 import json
 from pathlib import Path
 from typing import Any
 
-from edgegcn.cli.common import add_command, add_device_options, add_file_options, given, printable
-from edgegcn.cli.inputs import INPUT_OPTIONS, add_input_options, doubt_column
+import click
+
+from edgegcn.cli.common import (
+    PATH,
+    command,
+    device_options,
+    file_options,
+    given,
+    json_option,
+    printable,
+)
+from edgegcn.cli.inputs import INPUT_OPTIONS, doubt_column, input_options
 from edgegcn.errors import ClipError, InputError
 
 
-def register(commands: Any) -> None:
-    parser = add_command(commands, "predict", run, "classify clips", "edgegcn predict model.bundle clip.npy clip.csv")
-    parser.add_argument("bundle", type=Path, metavar="BUNDLE", help="from `edgegcn export`")
-    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="pose files, or folders of them")
-    parser.add_argument(
-        "--backend", default="auto", metavar="B", help="auto (the default), fused, tensorrt, onnxruntime, ..."
-    )
-    parser.add_argument("--json", action="store_true", help="print a JSON line a clip")
-    add_file_options(parser)
-    add_device_options(parser)
-    add_input_options(parser)
+@command("predict", "edgegcn predict model.bundle clip.npy clip.csv")
+@click.argument("bundle", type=PATH)
+@click.argument("files", type=PATH, nargs=-1, required=True, metavar="FILE...")
+@click.option("--backend", default="auto", metavar="B", help="auto (the default), fused, tensorrt, onnxruntime, ...")
+@json_option("Print a JSON line a clip.")
+@file_options
+@device_options
+@input_options
+def run(bundle: Path, files: tuple[Path, ...], backend: str, as_json: bool, **options: Any) -> None:
+    """Classify clips.
 
-
-def run(arguments: argparse.Namespace) -> None:
+    BUNDLE is from `edgegcn export`. Each FILE is a pose file, or a folder of them.
+    """
     from tqdm import tqdm
 
     from edgegcn.data.clip_file import find_clips, read_clip
     from edgegcn.data.mapping import declare
     from edgegcn.runtime.recognizer import load
 
-    with load(
-        arguments.bundle, arguments.backend, **given(arguments, "device", "threads", *INPUT_OPTIONS)
-    ) as recognizer:
+    with load(bundle, backend, **given(options, "device", "threads", *INPUT_OPTIONS)) as recognizer:
         wanted = recognizer.manifest.clip
-        declared, clips = declare(arguments.layout, arguments.channels, wanted), find_clips(arguments.files)
+        declared, clips = declare(options["layout"], options["channels"], wanted), find_clips(files)
         try:
             with tqdm(clips, "classifying", unit="clip", leave=False, disable=None) as shown:
                 result = recognizer.predict(
@@ -46,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
         clips, result.labels, result.probabilities, result.logits, result.doubts, strict=True
     ):
         probability = float(probabilities.max())
-        if arguments.json:
+        if as_json:
             line = {"file": clip.name, "label": label, "doubt": doubt, "probability": probability}
             print(json.dumps(line | {"logits": logits.tolist()}))
         else:

@@ -1,13 +1,25 @@
 """edgegcn stream"""
 
-import argparse
 import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edgegcn.cli.common import add_command, add_device_options, add_file_options, given, note, printable
-from edgegcn.cli.inputs import INPUT_OPTIONS, add_input_options, doubt_column
+import click
+
+from edgegcn.cli.common import (
+    PATH,
+    command,
+    device_options,
+    file_options,
+    force_option,
+    given,
+    json_option,
+    note,
+    printable,
+    together,
+)
+from edgegcn.cli.inputs import INPUT_OPTIONS, doubt_column, input_options
 
 if TYPE_CHECKING:
     from edgegcn.data.persons import Frame
@@ -16,66 +28,77 @@ if TYPE_CHECKING:
     from edgegcn.runtime.live.recognizer import LiveRecognizer
 
 LIVE_SETTINGS = {
-    "window": "seconds that the model sees at once (default: its typical action's)",
-    "rate": "scores a second for each person",
-    "smoothing": "the time constant of the scores' average, in seconds",
-    "threshold": "the score at which an event begins",
-    "release": "the score below which it ends",
-    "min_duration": "the shortest event, in seconds",
-    "min_seen": "the share of a person's joints that must be seen",
-    "min_motion": "how much a person must move to start an event, as a share of their size",
-    "max_gap": "seconds after which an unseen person is lost",
-    "max_speed": "sizes a second, above which an id counts as somebody else's",
-    "max_tracks": "the most people at once",
+    "window": "Seconds that the model sees at once (default: its typical action's).",
+    "rate": "Scores a second for each person.",
+    "smoothing": "The time constant of the scores' average, in seconds.",
+    "threshold": "The score at which an event begins.",
+    "release": "The score below which it ends.",
+    "min_duration": "The shortest event, in seconds.",
+    "min_seen": "The share of a person's joints that must be seen.",
+    "min_motion": "How much a person must move to start an event, as a share of their size.",
+    "max_gap": "Seconds after which an unseen person is lost.",
+    "max_speed": "Sizes a second, above which an id counts as somebody else's.",
+    "max_tracks": "The most people at once.",
 }
 
 
-def register(commands: Any) -> None:
-    example = (
-        "edgegcn stream model.bundle poses.json --render out.gif\n  estimator | edgegcn stream model.bundle - --json"
-    )
-    parser = add_command(commands, "stream", run, "follow people, and print their actions as they happen", example)
-    parser.add_argument("bundle", type=Path, metavar="BUNDLE", help="from `edgegcn export`")
-    parser.add_argument(
-        "source", type=Path, metavar="SOURCE", help="a pose file, or - for JSON Lines on standard input"
-    )
-    parser.add_argument("--backend", default="auto", metavar="B", help="default: auto")
-    parser.add_argument("--json", action="store_true", help="print a JSON line an event")
-    parser.add_argument("--starts", action="store_true", help="also print each event when it starts, with no end")
-    parser.add_argument("--render", type=Path, metavar="FILE", help="draw it all: .gif, .mp4, .mov or .mkv")
-    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
-    add_device_options(parser)
-    add_live_options(parser)
+live_options = together(
+    click.option("--fps", type=float, metavar="N", help="For a source without times (default: the model's)."),
+    file_options,
+    input_options,
+    *(
+        click.option(
+            f"--{name.replace('_', '-')}", type=int if name == "max_tracks" else float, metavar="N", help=meaning
+        )
+        for name, meaning in LIVE_SETTINGS.items()
+    ),
+)
 
 
-def add_live_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--fps", type=float, metavar="N", help="for a source without times (default: the model's)")
-    add_file_options(parser)
-    add_input_options(parser)
-    group = parser.add_argument_group("live settings (docs/live.md has their defaults)")
-    for name, meaning in LIVE_SETTINGS.items():
-        kind = int if name == "max_tracks" else float
-        group.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=meaning)
+@command(
+    "stream",
+    "edgegcn stream model.bundle poses.json --render out.gif",
+    "estimator | edgegcn stream model.bundle - --json",
+)
+@click.argument("bundle", type=PATH)
+@click.argument("source", type=PATH)
+@click.option("--backend", default="auto", metavar="B", help="Default: auto.")
+@json_option("Print a JSON line an event.")
+@click.option("--starts", is_flag=True, help="Also print each event when it starts, with no end.")
+@click.option("--render", type=PATH, metavar="FILE", help="Draw it all: .gif, .mp4, .mov or .mkv.")
+@force_option("FILE")
+@device_options
+@live_options
+def run(
+    bundle: Path,
+    source: Path,
+    backend: str,
+    as_json: bool,
+    starts: bool,
+    render: Path | None,
+    force: bool,
+    **options: Any,
+) -> None:
+    """Follow people, and print their actions as they happen.
 
-
-def run(arguments: argparse.Namespace) -> None:
+    BUNDLE is from `edgegcn export`. SOURCE is a pose file, or - for JSON Lines on standard input. The defaults of the
+    options from --window on are in docs/live.md.
+    """
     from edgegcn.data.frames import read_frames
     from edgegcn.data.mapping import declare
     from edgegcn.runtime.live.settings import ASSUMED_FPS
     from edgegcn.runtime.recognizer import load
 
-    with load(
-        arguments.bundle, arguments.backend, **given(arguments, "device", "threads", *INPUT_OPTIONS)
-    ) as recognizer:
+    with load(bundle, backend, **given(options, "device", "threads", *INPUT_OPTIONS)) as recognizer:
         wanted, film = recognizer.manifest.clip, None
-        if arguments.render:
+        if render:
             from edgegcn.render.film import Film
 
-            film = Film(arguments.render, wanted, arguments.force)
-        declared = declare(arguments.layout, arguments.channels, wanted)
-        frames = read_frames(arguments.source, wanted, declared, arguments.fps, recognizer.manifest.fps or ASSUMED_FPS)
-        live = recognizer.live(**given(arguments, *LIVE_SETTINGS))
-        show_events(live, frames, film, arguments.json, arguments.starts)
+            film = Film(render, wanted, force)
+        declared = declare(options["layout"], options["channels"], wanted)
+        frames = read_frames(source, wanted, declared, options["fps"], recognizer.manifest.fps or ASSUMED_FPS)
+        live = recognizer.live(**given(options, *LIVE_SETTINGS))
+        show_events(live, frames, film, as_json, starts)
 
 
 def show_events(

@@ -1,16 +1,16 @@
 """How the command behaves, whatever it is asked to do."""
 
-import argparse
 import json
 import os
 import shlex
 import shutil
 import sys
 
+import click
 import numpy as np
 import pytest
 
-from edgegcn.cli.main import build_parser, main
+from edgegcn.cli.main import cli
 from edgegcn.runtime.bundle import CHECK_LOGITS
 from tests.cpp.idle_bundle import forge
 from tests.data import writers
@@ -20,16 +20,19 @@ EAGER = "--threshold", 0.01, "--release", 0.01, "--min-motion", 0, "--min-durati
 TRICKY = "\x1b[2J$\\frac$ <b>%s{0}"
 
 
-def parsers(parser=None, path=()):
-    parser = parser or build_parser()
-    yield path, parser
-    for action in parser._actions:
-        if isinstance(action, argparse._SubParsersAction):
-            for name, child in action.choices.items():
-                yield from parsers(child, (*path, name))
+def commands(command=cli, path=()):
+    yield path, command
+    for name, child in getattr(command, "commands", {}).items():
+        yield from commands(child, (*path, name))
 
 
-PARSERS = dict(parsers())
+COMMANDS = dict(commands())
+
+
+def parse(*words):
+    """The values that a command line gives its command."""
+    path = max((path for path in COMMANDS if words[: len(path)] == path), key=len)
+    return COMMANDS[path].make_context("edgegcn", list(words[len(path) :])).params
 
 
 @pytest.fixture
@@ -44,15 +47,32 @@ def reading(inputs, bundle, labelled):
     }
 
 
-@pytest.mark.parametrize("path", PARSERS, ids=lambda path: " ".join(path) or "edgegcn")
-def test_every_help_has_an_example_that_parses(capsys, path):
-    with pytest.raises(SystemExit, match="0"):
-        main([*path, "--help"])
-    out, error = capsys.readouterr()
-    examples = [shlex.split(line[line.index("edgegcn ") :])[1:] for line in out.split("example:\n")[1].splitlines()]
-    assert examples and not error
+@pytest.mark.parametrize("path", COMMANDS, ids=lambda path: " ".join(path) or "edgegcn")
+def test_every_help_has_an_example_that_parses(command, path):
+    code, out, error = command(*path, "--help")
+    examples = [shlex.split(line[line.index("edgegcn ") :])[1:] for line in out.split("Example:\n")[1].splitlines()]
+    assert code == 0 and examples and not error
     for example in examples:
-        assert tuple(example[: len(path)]) == path and build_parser().parse_args(example).run
+        assert tuple(example[: len(path)]) == path and parse(*example)
+
+
+def test_clips_takes_every_word_up_to_the_next_option():
+    values = parse("export", "default", "--clips", "a.npy", "b.npy", "--out", "bundle", "--clips", "c.npy", "--tune")
+    assert [path.name for path in values["clip_paths"]] == ["a.npy", "b.npy", "c.npy"]
+    assert (values["out"].name, values["tune"], values["early_exit"], values["check_input"]) == (
+        "bundle",
+        1,
+        None,
+        None,
+    )
+
+
+def test_a_shell_completes_commands_and_options(command, monkeypatch):
+    monkeypatch.setenv("_EDGEGCN_COMPLETE", "bash_complete")
+    for typed, completed in [("edgegcn pre", "predict"), ("edgegcn data convert --skip", "--skip-bad")]:
+        monkeypatch.setenv("COMP_WORDS", typed)
+        monkeypatch.setenv("COMP_CWORD", str(typed.count(" ")))
+        assert command()[:2] == (0, f"plain,{completed}\n")
 
 
 @pytest.mark.parametrize("name", ["info", "predict", "stream", "eval", "doctor"])
@@ -81,15 +101,14 @@ def test_long_reading_shows_progress(command, reading, work, monkeypatch, name, 
 
 def test_exit_codes_tell_bad_usage_from_a_failed_check(command, bundle_copy, inputs):
     predict = "predict", bundle_copy, inputs / "clips/sit", "--backend"
-    with pytest.raises(SystemExit, match="2"):
-        command(*predict)
+    assert command(*predict)[0] == 2
     assert [command(*predict, name)[0] for name in ("onnxruntime", "misspelt", "tensorrt")] == [0, 2, 1]
     forge(bundle_copy, CHECK_LOGITS, (np.fromfile(bundle_copy / CHECK_LOGITS, "<f4") + 1).tobytes())
     assert command(*predict, "onnxruntime")[:2] == (3, "")
 
 
 @pytest.mark.parametrize("name", ["convert", "train", "export", "info", "predict", "stream", "eval", "import"])
-def test_any_wrong_path_or_number_is_one_line(command, capsys, writing, reading, work, name):
+def test_any_wrong_path_or_number_is_one_line(command, writing, reading, work, name):
     importing = "import", work / "noise", "--streams", "joint", "--out", work / "out"
     arguments = list(map(str, {**writing, **reading, "import": importing}[name]))
     (work / "noise").write_bytes(np.random.default_rng(0).bytes(3000))
@@ -97,20 +116,17 @@ def test_any_wrong_path_or_number_is_one_line(command, capsys, writing, reading,
     (work / "empty").mkdir()
     paths = [work / path for path in ("absent", "noise", "noise/below", "loop", "empty", "long" * 80)]
     start = 1 + (arguments[0] == "data")
-    actions = PARSERS[tuple(arguments[:start])]._actions
+    parameters = COMMANDS[tuple(arguments[:start])].params
     mistakes = [[*arguments, "--out", work / "noise/below"]]
-    for position, _ in enumerate([action for action in actions if not action.option_strings], start):
+    for position, _ in enumerate([one for one in parameters if isinstance(one, click.Argument)], start):
         mistakes += [[*arguments[:position], path, *arguments[position + 1 :]] for path in paths]
-    for action in actions:
-        if action.type is float or getattr(action.type, "__name__", "") == "int":
-            mistakes += [[*arguments, action.option_strings[0], value] for value in ("-1", "nan")]
-        if action.dest in ("threads", "batch"):
-            mistakes.append([*arguments, action.option_strings[0], 10**30])
+    for option in parameters:
+        if isinstance(option.type, click.types.FloatParamType | click.types.IntParamType):
+            mistakes += [[*arguments, option.opts[0], value] for value in ("-1", "nan")]
+        if option.name in ("threads", "batch"):
+            mistakes.append([*arguments, option.opts[0], 10**30])
     for mistake in mistakes:
-        try:
-            code, out, error = command(*mistake)
-        except SystemExit as exit:
-            code, out, error = exit.code, *capsys.readouterr()
+        code, out, error = command(*mistake)
         assert (code, out, error.count(": error: ")) == (2, "", 1), mistake
         assert "error: " in error.splitlines()[-1] and "Errno" not in error
 
