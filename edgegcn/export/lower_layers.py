@@ -34,6 +34,7 @@ def links(encoder: LinkEncoder, inputs: int, channels: int) -> Attributes:
     type_weight, type_bias = fold_before(second_edges.norm, encoder.types.weight)
     return {
         "frame_step": encoder.frame_step,
+        "others": encoder.others,
         "input_weight": widen(first_nodes.first.weight.T.unflatten(0, (-1, inputs)), channels, axis=1),
         "input_bias": first_nodes.first.bias,
         "hidden_weight": torch.stack([stage.second.weight.T for stage in stages]),

@@ -66,8 +66,10 @@ class Features(Op):
 class Links(Op):
     """Activations to graphs, by two rounds of passing messages from joints to pairs of joints and back."""
 
-    FP32_CONSTANTS = ("gain",)
+    FP32_CONSTANTS = ("gain", "others")
     frame_step: int
+    others: Tensor
+    """[S, joint, joint, 1]: 1 for two different joints. Made in `forward`, it would tie a trace to one device."""
     input_weight: Tensor
     """[S, sampled frame, channel, width]"""
     input_bias: Tensor
@@ -85,7 +87,7 @@ class Links(Op):
     """[S]: what each destination's sources add up to."""
 
     def forward(self, x: Tensor) -> Tensor:
-        others = (1 - torch.eye(x.shape[4], device=x.device))[..., None]
+        others = self.others[0]
         sampled = x[:, :, :, :: self.frame_step].permute(0, 1, 4, 3, 2).flatten(3)
         nodes = self._hidden(0, sampled @ self.input_weight.flatten(1, 2) + self.input_bias[:, None])
         edges = self._hidden(1, self._pairs(0, nodes)).unflatten(2, others.shape[:2])
@@ -244,7 +246,8 @@ class Head(Op):
 
     def forward(self, x: Tensor, persons: int) -> Tensor:
         by_person = x.float().flatten(3).mean(3).flatten(1) @ self.weight.flatten(0, 1)
-        return by_person.view(-1, persons, self.bias.shape[1]).sum(1) + self.bias[:persons][-1]
+        # Never index from the end: TensorRT leaves a negative index on a dynamic axis undefined.
+        return by_person.view(-1, persons, self.bias.shape[1]).sum(1) + self.bias[persons - 1]
 
 
 def _project(x: Tensor, weight: Tensor | None) -> Tensor:

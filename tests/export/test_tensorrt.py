@@ -1,6 +1,8 @@
 """The FP16 graphs, and real engines from TensorRT-RTX, which builds them with no GPU."""
 
+import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 
@@ -31,6 +33,23 @@ def test_the_graphs_are_fp16_and_standard(tensorrt_bundle):
         }
 
 
+def negative_gathers(path):
+    """The Gather nodes that take a negative index, found by running the graph with one person."""
+    model = onnx.load(path)
+    indices = {node.input[1]: node.name for node in model.graph.node if node.op_type.startswith("Gather")}
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in indices)
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    (source,) = session.get_inputs()
+    values = np.zeros((1, 1, *source.shape[2:]), np.float16 if "16" in source.type else np.float32)
+    found = session.run(list(indices), {source.name: values})
+    return [node for node, index in zip(indices.values(), found, strict=True) if (index < 0).any()]
+
+
+def test_no_graph_gathers_at_a_negative_index(tensorrt_bundle):
+    for name in ("model.onnx", "trunk.onnx"):
+        assert not negative_gathers(tensorrt_bundle / "tensorrt" / name)
+
+
 def test_the_emulation_rounds_and_overflows_between_operators(tmp_path):
     class ThereAndBack(torch.nn.Module):
         def forward(self, x):
@@ -54,5 +73,6 @@ def test_an_engine_builds_for_every_preset(rtx, preset, tmp_path):
     config = from_preset(preset, layout=built_in("ntu-25"), labels=["a", "b"], streams=["joint", "distance"])
     program = lower(Model(config).eval())
     write_onnx(program.with_half_trunk(), "keypoints", program.example(), tmp_path / "half.onnx")
+    assert not negative_gathers(tmp_path / "half.onnx")
     graph = (tmp_path / "half.onnx").read_bytes()
     assert len(build_engine(rtx, graph, 86, 4, config.persons)) > len(graph) / 2
