@@ -16,6 +16,8 @@ class Recognizer {
                const char** doubts) const;
   size_t fit(const edgegcn_clip& clip, float* fitted) const;
   void enqueue(const float* fitted, size_t count, size_t persons, float* logits, void* stream) const;
+  const ClipFormat& format() const { return backend_->format; }
+  void logits(const std::vector<FittedClip>& clips, float* out) const { backend_->logits(clips, out); }
   Backend& backend() const { return *backend_; }
   Guard& guard() { return guard_; }
   const Guard& guard() const { return guard_; }

@@ -30,6 +30,7 @@ class Guard {
 
   // A root of zeros is where a pose lifter put it if a neighbour is close by. Nearly zero, it counts as seen.
   void restore_roots(float* poses, size_t count) const;
+  void prepare(float* poses, size_t count) const { restore_roots(poses, count); }
   // A clip is as good as its best pose, so that someone who falls, or is tracked badly for a moment, passes.
   Verdict judge(const FittedClip& clip) const;
   // The cause, and the fix.
