@@ -16,7 +16,7 @@ FILES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file
     for file in PACKAGE.rglob("*.py")
 }
-BASE = {"errors", "records", "yaml_file", "outputs", "storage"}
+BASE = {"errors", "records", "yaml_file", "outputs", "storage", "packaged"}
 """Every part may import these."""
 MAY_IMPORT = {
     **{module: set() for module in BASE},
@@ -24,17 +24,19 @@ MAY_IMPORT = {
     "skeleton": set(),
     "kernels": set(),
     "runtime": {"skeleton"},
-    "data": {"skeleton"},
+    "video": {"skeleton"},
+    "data": {"skeleton", "video"},
     "models": {"skeleton"},
     "evaluate": {"pictures", "skeleton", "data", "models", "runtime"},
     "train": {"pictures", "skeleton", "data", "models", "evaluate"},
     "export": {"skeleton", "models", "kernels", "runtime"},
-    "render": {"skeleton", "data", "runtime"},
+    "render": {"skeleton", "video", "data", "runtime"},
     "bench": {"pictures", "skeleton", "models", "runtime"},
-    "cli": {"pictures", "skeleton", "data", "models", "runtime", "evaluate", "train", "export", "render", "bench"},
+    "cli": {"pictures", "skeleton", "video", "data", "models", "runtime", "evaluate", "train", "export", "render"}
+    | {"bench"},
     "__main__": {"cli"},
 }
-PLAIN_INSTALL = {"numpy", "onnxruntime", "cuda", "psutil", "yaml", "tabulate", "tqdm"}
+PLAIN_INSTALL = {"click", "numpy", "onnxruntime", "cuda", "psutil", "yaml", "tabulate", "tqdm"}
 
 
 def imports_of(module):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from edgegcn import packaged
 from edgegcn.data.store import Dataset, Split
 from edgegcn.errors import ClipError, InputError
 from edgegcn.evaluate.clips import LabelledClips
@@ -29,11 +30,11 @@ def evaluate(
     threads: int | None = None,
     inputs: InputOptions | None = None,
 ) -> Report:
-    """`source` is a bundle, a model file or "default". A bundle's `ablation` runs its stored model in PyTorch."""
+    """`source` is a bundle, a model file or a packaged model's name. `ablation` runs a bundle's model in PyTorch."""
     if not is_bundle(source, backend):
         return evaluate_model(load_on_device(source, device, threads), dataset, split, inputs)
     with load(source, backend, device=device, threads=threads, **vars(inputs or InputOptions())) as recognizer:
-        model = load_on_device(Path(source) / MODEL, device, threads) if ablation else None
+        model = load_on_device(packaged.bundle_path(source) / MODEL, device, threads) if ablation else None
         clips = LabelledClips(dataset, split_indices(dataset, split), recognizer.manifest.clip, recognizer.labels)
         try:
             result = recognizer.predict(clips.raw(), clips.quoted_name)
@@ -65,7 +66,9 @@ def evaluate_model(
 
 
 def is_bundle(source: str | Path, backend: str) -> bool:
-    if source != "default" and Path(source).is_dir():
+    if source in packaged.NAMES:
+        return backend != "auto"
+    if Path(source).is_dir():
         return True
     if backend != "auto":
         raise InputError(f"{source} is not a bundle, so it has no back end {backend}: export it first")

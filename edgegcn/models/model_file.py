@@ -9,13 +9,12 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from edgegcn import outputs, records, storage
+from edgegcn import outputs, packaged, records, storage
 from edgegcn.errors import InputError, StorageError
 from edgegcn.models.config import ModelConfig
 from edgegcn.models.network import Model
 
 FORMAT = storage.Format("model", 3)
-DEFAULT = Path(__file__).with_name("default.safetensors")
 _TYPES = (torch.float32, torch.float16, torch.int64)
 _VALIDATION = "validation_logits"
 
@@ -34,10 +33,10 @@ def save_model(model: Model, out: Path, half: bool = False) -> None:
 
 
 def load_model(source: str | Path) -> Model:
-    """Load a model file, or the packaged model if `source` is "default", ready for inference."""
-    path = DEFAULT if source == "default" else Path(source)
+    """Load a model file, or a packaged model if `source` is "default" or "everyday", ready for inference."""
+    path = packaged.model_path(source)
     if not path.is_file():
-        raise StorageError(f"{path} is not a file; expected a model (.safetensors) or 'default'")
+        raise StorageError(f"{path} is not a file; expected a model (.safetensors), 'default' or 'everyday'")
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata = file.metadata() or {}

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from edgegcn import storage
+from edgegcn import packaged, storage
 from edgegcn.errors import InputError, StorageError
 from edgegcn.skeleton.clips import ClipFormat, Floats
 from edgegcn.skeleton.expectations import Expectations
@@ -71,7 +71,7 @@ class Manifest:
 
 class Bundle:
     def __init__(self, path: Path) -> None:
-        self.folder = storage.SealedFolder(path, FORMAT)
+        self.folder = storage.SealedFolder(packaged.bundle_path(path), FORMAT)
         self.manifest = self.folder.manifest(Manifest)
         self.folder.check_every_file()
 

@@ -174,4 +174,4 @@ def test_the_layout_that_the_error_shows_works(convert, refusal, tmp_path):
 
 def test_clips_in_place_of_a_dataset_or_a_bundle_name_the_missing_step(command, clips):
     assert "`edgegcn data convert` makes one" in command("data", "info", clips)[2]
-    assert "`edgegcn export` makes one" in command("predict", "default", clips)[2]
+    assert "`edgegcn export` makes one" in command("predict", "model.bundle", clips)[2]
