@@ -1,4 +1,4 @@
-"""Lowering a model to ops: stack the streams' layers, wire them together, and price the empty person slots."""
+"""Lowering a model to ops: stack the streams' layers, wire them together, and fold in the empty person slots."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +7,7 @@ from torch import Tensor
 
 from edgegcn.export import lower_layers
 from edgegcn.export.folding import affine, widen
-from edgegcn.export.ops import Features, Gates, GraphConv, Head, Links, Op, Similarity, TemporalConv
+from edgegcn.export.ops import Features, FrameVectors, Gates, GraphConv, Head, Links, Op, Similarity, TemporalConv
 from edgegcn.export.program import Program, Step
 from edgegcn.models.blocks import Block
 from edgegcn.models.layers.basic import Projection
@@ -17,19 +17,37 @@ from edgegcn.models.network import Model
 
 @torch.no_grad()
 def lower(model: Model) -> Program:
-    config, features = model.config, _features(model)
+    """The program of ops that gives `model`'s logits, with its batch norms folded and its streams side by side."""
+    features = _features(model)
+    trunk = _merged_trunk if model.config.joint_width else _block_trunk
+    program = Program(features, trunk(model, features.channels), _head(model)).eval()
+    _add_empty_slots(program, model)
+    return program
+
+
+def _merged_trunk(model: Model, channels: int) -> list[Step]:
+    """The steps of `lite`: one vector a frame, and then convolutions over frames."""
+    steps: list[Step] = []
+    encoders = (lower_layers.frame_vectors(network.encoder, channels) for network in model.networks if network.encoder)
+    x = _append(steps, FrameVectors, encoders, 0)
+    for blocks in zip(*(network.blocks for network in model.networks), strict=True):
+        x = _append(steps, TemporalConv, map(lower_layers.temporal_block, blocks), x, x)
+    return steps
+
+
+def _block_trunk(model: Model, channels: int) -> list[Step]:
+    """The steps of a model whose blocks keep the joints apart."""
+    config = model.config
     steps: list[Step] = []
     encoders = (
-        lower_layers.links(network.links, config.channels(stream), features.channels)
+        lower_layers.links(network.links, config.channels(stream), channels)
         for stream, network in zip(config.streams, model.networks, strict=True)
         if network.links is not None
     )
     x, links = 0, _append(steps, Links, encoders, 0)
-    for index, (inputs, outputs) in enumerate(zip((features.channels, *config.widths), config.widths, strict=False)):
+    for index, (inputs, outputs) in enumerate(zip((channels, *config.widths), config.widths, strict=False)):
         x = _append_block(steps, [network.block(index) for network in model.networks], x, links, inputs, outputs)
-    program = Program(features, steps, _head(model)).eval()
-    _add_empty_slots(program, model)
-    return program
+    return steps
 
 
 def _features(model: Model) -> Features:

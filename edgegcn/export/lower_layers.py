@@ -11,6 +11,7 @@ from edgegcn.models.blocks import Block
 from edgegcn.models.layers.attention import Attention
 from edgegcn.models.layers.basic import Projection
 from edgegcn.models.layers.links import ACTIONAL_WEIGHT, LinkEncoder
+from edgegcn.models.layers.merged import FrameEncoder, FrameGraphConv, TemporalBlock
 from edgegcn.models.layers.spatial import AdaptiveGraphConv, GraphLayer, StaticGraphConv, TanhGraphConv
 from edgegcn.models.layers.temporal import BRANCHES, DILATIONS, MultiScale, TemporalExtension
 
@@ -78,6 +79,29 @@ def extension(layer: TemporalExtension) -> Attributes:
     weight = weight.unflatten(1, (len(layer.graph), -1))
     ending = {"residual": True, "shortcut": None, "relu": False}
     return {"fixed": layer.graph, "weight": weight, "bias": bias[:, None], "delay": 1} | ending
+
+
+def frame_vectors(encoder: FrameEncoder, channels: int) -> Attributes:
+    embed_weight, embed_bias = fold(encoder.embed.linear, encoder.embed.norm)
+    merge_weight, merge_bias = fold(encoder.merge.linear, encoder.merge.norm)
+    layers = [_frame_graph_conv(layer) for layer in encoder.convolutions if isinstance(layer, FrameGraphConv)]
+    return {name: torch.stack([layer[name] for layer in layers]) for name in layers[0]} | {
+        "embed_weight": widen(embed_weight, channels),
+        "embed_bias": embed_bias,
+        "merge_weight": merge_weight.unflatten(1, (-1, len(embed_bias))),
+        "merge_bias": merge_bias,
+    }
+
+
+def _frame_graph_conv(layer: FrameGraphConv) -> Attributes:
+    own, bias = fold(layer.own, layer.norm)
+    others = layer.neighbours.weight * affine(layer.norm)[0][:, None]
+    return {"graph": layer.graph, "own_weight": own + torch.eye(len(own)), "others_weight": others, "bias": bias}
+
+
+def temporal_block(block: TemporalBlock) -> Attributes:
+    weight, bias = fold(block.temporal, block.temporal_norm)
+    return _temporal_conv(weight[None, :, :, 0], bias, block.stride) | {"shortcut_stride": block.stride}
 
 
 def gates(layer: Attention, channels: int) -> Attributes:

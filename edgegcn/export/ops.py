@@ -167,6 +167,37 @@ class GraphConv(Op):
         return y.relu() if self.relu else y
 
 
+class FrameVectors(Op):
+    """Each frame's joints to one vector: embed them, convolve over a graph in each layer, and merge them.
+
+    Every step ends in a ReLU. The result has a single joint: [R, S, vector, frame, 1].
+    """
+
+    embed_weight: Tensor
+    """[S, width, channel]"""
+    embed_bias: Tensor
+    graph: Tensor
+    """[S, layer, source, destination]"""
+    own_weight: Tensor
+    """[S, layer, output, input], with the identity shortcut added in."""
+    others_weight: Tensor
+    """[S, layer, output, input], for what the graph gathers."""
+    bias: Tensor
+    """[S, layer, output]"""
+    merge_weight: Tensor
+    """[S, vector, joint, width]"""
+    merge_bias: Tensor
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = (_project(x, self.embed_weight) + self.embed_bias[..., None, None]).relu()
+        for layer in range(self.graph.shape[1]):
+            gathered = (x.flatten(2, 3) @ self.graph[:, layer]).unflatten(2, x.shape[2:4])
+            mixed = _project(x, self.own_weight[:, layer]) + _project(gathered, self.others_weight[:, layer])
+            x = (mixed + self.bias[:, layer, :, None, None]).relu()
+        frames = x.permute(0, 1, 4, 2, 3).flatten(2, 3)
+        return (self.merge_weight.flatten(2) @ frames + self.merge_bias[..., None]).relu()[..., None]
+
+
 class Gates(Op):
     """Scale by 1 + sigmoid(score) along joints, then frames, then channels, each scored on the result so far."""
 

@@ -17,6 +17,8 @@ from tests.support.samples import raw_clip, tiny_model
         {"graph": "learned", "attention": ("spatial", "channel"), "temporal_extension": True, "layout": "openpose-18"},
         {"graph": "tanh", "temporal": "multi-scale", "widths": (6, 20, 20), "shared_input_norm": True},
         {"preprocess": "none", "widths": (25,), "streams": ("distance",)},
+        {"joint_width": 6, "widths": (10, 10, 10), "strides": (2, 1, 2), "persons": 3},
+        {"joint_width": 16, "widths": (8,), "layout": "coco-17", "dimensions": 2, "confidence": True, "persons": 1},
     ],
 )
 @torch.no_grad()

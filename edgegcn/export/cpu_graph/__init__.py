@@ -17,6 +17,8 @@ from edgegcn.export.program import Program
 
 
 def cpu_graph(program: Program) -> ir.Model:
+    if program.config.joint_width:
+        return trace(program, "keypoints", program.example())
     model = trace(_Ends(program).eval(), "keypoints", program.example())
     (scan,) = (node for node in model.graph if node.op_type == "Scan")
     weights = Builder("weights")
