@@ -90,6 +90,7 @@ def export(
             config.seen_share,
             stages=stages,
             expectations=expectations,
+            live=config.live,
         )
         storage.seal(folder, bundle.FORMAT, manifest)
         return Report(artifacts, verify(bundle.Bundle(folder), programs, clip_sets), exits)

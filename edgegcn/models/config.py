@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from edgegcn import records
 from edgegcn.errors import InputError
+from edgegcn.live_profile import LiveProfile
 from edgegcn.skeleton.clips import ClipFormat, Fit
 from edgegcn.skeleton.expectations import Expectations
 from edgegcn.skeleton.layout import Layout
@@ -127,6 +128,8 @@ class ModelConfig:
     """The share of a person's joints that a typical training clip shows."""
     expectations: Expectations | None = None
     """What the training poses looked like, if that was recorded."""
+    live: LiveProfile | None = None
+    """Its own defaults for live use."""
 
     def __post_init__(self) -> None:
         for stream in self.streams:
@@ -147,6 +150,8 @@ class ModelConfig:
         _expect(self.temporal_kernel % 2 == 1, "an odd temporal_kernel", self.temporal_kernel)
         _expect(len(set(self.labels)) == len(self.labels) >= 2, "two or more distinct labels", self.labels)
         _expect(self.background in (None, *self.labels), "a background that is one of the labels", self.background)
+        for label in self.live.actions if self.live else ():
+            records.require_known("class in live.actions", label, self.labels)
         _expect(len(set(self.streams)) == len(self.streams) >= 1, "one or more distinct streams", self.streams)
         _expect(
             len(self.fusion_weights) == len(self.streams) and all(map(math.isfinite, self.fusion_weights)),

@@ -12,10 +12,11 @@ import numpy as np
 
 from edgegcn import packaged, storage
 from edgegcn.errors import InputError, StorageError
+from edgegcn.live_profile import LiveProfile
 from edgegcn.skeleton.clips import ClipFormat, Floats
 from edgegcn.skeleton.expectations import Expectations
 
-FORMAT = storage.Format("bundle", 2, "export")
+FORMAT = storage.Format("bundle", 3, "export")
 MODEL = "model.safetensors"
 CHECK_KEYPOINTS = "check/keypoints.f32"
 CHECK_LOGITS = "check/logits.f32"
@@ -62,6 +63,7 @@ class Manifest:
     seen_share: float = 1.0
     stages: tuple[Stage, ...] = ()
     expectations: Expectations | None = None
+    live: LiveProfile | None = None
 
     def __post_init__(self) -> None:
         expected, clip = self.expectations, self.clip

@@ -116,7 +116,7 @@ def _seen_share(dataset: Dataset) -> float:
 
 def _fine_tuned(source: ModelConfig, from_data: dict[str, Any], chosen: dict[str, Any], persons: int) -> ModelConfig:
     credit = " ".join(dict.fromkeys(filter(None, (source.credit, from_data["credit"]))))
-    renewed = {"persons": max(source.persons, persons), "fusion_weights": (), "credit": credit}
+    renewed = {"persons": max(source.persons, persons), "fusion_weights": (), "credit": credit, "live": None}
     config = records.parse(ModelConfig, asdict(source) | from_data | renewed | chosen, "model")
     for stream in config.streams:
         records.require_known("stream of the model to fine-tune", stream, source.streams)
