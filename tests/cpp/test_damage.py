@@ -66,7 +66,7 @@ def test_any_file_truncated_altered_or_missing(probe, bundle_copy):
 @pytest.mark.parametrize(
     ("name", "path", "value", "message"),
     [
-        (MANIFEST, ["version"], 3, "has bundle format 3, but edgegcn .* reads formats up to 2: upgrade"),
+        (MANIFEST, ["version"], 4, "has bundle format 4, but edgegcn .* reads formats up to 3: upgrade"),
         (MANIFEST, ["format"], "edgegcn-dataset", "is not an edgegcn bundle"),
         (MANIFEST, ["clip", "frames"], 7, "keypoints.f32 is damaged: expected 126 FP32 values"),
         (MANIFEST, ["clip", "fit"], "stretch", "clip.fit: expected one of: resample, loop"),

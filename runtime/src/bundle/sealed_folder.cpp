@@ -14,7 +14,7 @@ namespace edgegcn::detail {
 namespace {
 
 constexpr char kChecksums[] = "checksums.json";
-constexpr size_t kNewestFormat = 2;
+constexpr size_t kNewestFormat = 3;
 constexpr size_t kMaxJsonBytes = 16 << 20;
 constexpr size_t kChunkBytes = 64 << 10;
 
