@@ -1,7 +1,7 @@
 """What the commands share: their help format, their common options, and printing."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +42,8 @@ class Group(Command, click.Group):
 class FilesOption(click.Option):
     """An option that takes every word up to the next option, as paths."""
 
-    def __init__(self, *declarations: Any, **settings: Any) -> None:
-        super().__init__(*declarations, type=PATH, multiple=True, metavar="FILE...", **settings)
+    def __init__(self, declarations: Sequence[str], **settings: Any) -> None:
+        super().__init__(declarations, type=PATH, multiple=True, metavar="FILE...", **settings)
 
 
 def command(name: str, *examples: str) -> Callable[[Callable[..., None]], Command]:

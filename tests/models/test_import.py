@@ -9,6 +9,7 @@ from edgegcn.errors import InputError
 from edgegcn.export.lower import lower
 from edgegcn.export.onnx_graph import write_onnx
 from edgegcn.export.stand_ins import RoundedGraph, RoundedOps
+from edgegcn.models.importers.checkpoint import read_weights
 from edgegcn.models.importers.importer import import_checkpoints
 from edgegcn.skeleton.clips import check_clip, fit_clip
 from tests.support.launching import interpreted_logits
@@ -64,6 +65,20 @@ def test_wrapped_and_renamed_checkpoints_import_alike(tmp_path, weights, agcn):
     renamed = {f"module.{name}".replace(".down.", ".conv_res."): value for name, value in weights.items()}
     found = imported(tmp_path, {"state_dict": renamed}).model.networks[0]
     torch.testing.assert_close(found.state_dict(), agcn.networks[0].state_dict())
+
+
+@pytest.mark.parametrize("key", ["model_state_dict", "model", "net"])
+def test_weights_are_found_beside_an_optimiser_and_an_epoch(tmp_path, key):
+    optimiser = {"state": {0: {"momentum_buffer": torch.ones(2)}}, "param_groups": [{"lr": 0.1}]}
+    saved = {"epoch": 3, key: {"_orig_mod.module.fc.weight": torch.full((2,), 7.0)}, "optimizer": optimiser}
+    torch.save(saved, tmp_path / "best.pt")
+    torch.testing.assert_close(read_weights(tmp_path / "best.pt"), {"fc.weight": torch.full((2,), 7.0)})
+
+
+def test_two_sets_of_weights_are_not_chosen_between(tmp_path):
+    torch.save({key: {"fc.weight": torch.ones(2)} for key in ("student", "teacher")}, tmp_path / "best.pt")
+    with pytest.raises(InputError, match="'student', 'teacher'"):
+        read_weights(tmp_path / "best.pt")
 
 
 def test_mmaction2s_head_and_logs_make_no_difference(tmp_path):

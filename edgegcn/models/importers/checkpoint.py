@@ -1,6 +1,7 @@
 """Reading a PyTorch checkpoint's tensors without running its code."""
 
 import pickle
+import re
 import warnings
 import zipfile
 from pathlib import Path
@@ -12,6 +13,10 @@ from torch import Tensor
 from edgegcn.errors import InputError
 
 Weights = dict[str, Tensor]
+
+_USUAL_KEYS = ("state_dict", "model_state_dict", "model")
+_WRAPPER_PREFIXES = re.compile(r"^(module\.|_orig_mod\.)+")
+"""What data parallelism and `torch.compile` put before each name."""
 
 
 class _Ignored:
@@ -25,6 +30,7 @@ class _Ignored:
 
 
 def read_weights(path: Path) -> Weights:
+    """The tensors of a checkpoint, in FP32, by name."""
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -34,19 +40,35 @@ def read_weights(path: Path) -> Weights:
             raise InputError(
                 f"{path} is damaged or {cause}; expected a PyTorch state dict. edgegcn never runs pickled code."
             ) from None
-    if isinstance(loaded, dict):
-        loaded = loaded.get("state_dict", loaded)
-    if not isinstance(loaded, dict) or not all(isinstance(value, Tensor) for value in loaded.values()):
-        raise InputError(f"{path} is not a state dict; expected names and tensors. edgegcn never runs pickled code.")
+    loaded = _state_dict(loaded, path)
     # A small file can hold a huge tensor, as a view that repeats one number.
     for name, tensor in loaded.items():
         if tensor.numel() > path.stat().st_size:
             raise InputError(f"{path} is damaged: {name} claims {tensor.numel():,} values")
-    weights = {str(name).removeprefix("module."): tensor.float() for name, tensor in loaded.items()}
+    weights = {_WRAPPER_PREFIXES.sub("", str(name)): tensor.float() for name, tensor in loaded.items()}
     for name, tensor in weights.items():
         if not tensor.isfinite().all():
             raise InputError(f"{path}: {name} holds NaN or infinity")
     return weights
+
+
+def _state_dict(loaded: Any, path: Path) -> Weights:
+    """A training script often saves the weights under a key, beside its optimiser and its epoch."""
+    if _is_state_dict(loaded):
+        return loaded
+    keys = [key for key, value in loaded.items() if _is_state_dict(value)] if isinstance(loaded, dict) else []
+    keys = [key for key in keys if key in _USUAL_KEYS] or keys
+    if not keys:
+        raise InputError(f"{path} is not a state dict; expected names and tensors. edgegcn never runs pickled code.")
+    if len(keys) > 1:
+        raise InputError(
+            f"{path} holds weights under each of {keys}; save the ones that you want in a file of their own"
+        )
+    return loaded[keys[0]]
+
+
+def _is_state_dict(value: Any) -> bool:
+    return isinstance(value, dict) and bool(value) and all(isinstance(item, Tensor) for item in value.values())
 
 
 def _load(file: BinaryIO) -> Any:
