@@ -3,14 +3,14 @@
 import dataclasses
 import difflib
 import functools
-import re
 import reprlib
-import sys
 import types
 import typing
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
+
+import msgspec
 
 from edgegcn.errors import InputError
 
@@ -18,7 +18,9 @@ Record = TypeVar("Record")
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxlevel, _BRIEF.maxstring = 2, 80
-_field_types: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
+_field_types: Callable[[Any], dict[str, Any]] = functools.cache(
+    functools.partial(typing.get_type_hints, include_extras=True)
+)
 
 
 def require_known(kind: str, name: object, known: Iterable[str]) -> None:
@@ -42,7 +44,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse(cls: type[Record], data: object, where: str) -> Record:
-    """Build the dataclass `cls`, refusing unknown keys, missing keys and wrong types."""
+    """Build the dataclass `cls`, refusing unknown keys, missing keys, wrong types and values out of range.
+
+    A field gives its range as `Annotated[int, msgspec.Meta(ge=1, le=8)]`. `where` names the record in messages.
+    """
     if not isinstance(data, dict):
         raise InputError(f"{where}: expected keys and values, got {brief(data)}")
     hints = _field_types(cls)
@@ -55,6 +60,7 @@ def parse(cls: type[Record], data: object, where: str) -> Record:
 
 
 def _convert(hint: Any, value: Any, where: str) -> Any:
+    """msgspec ignores a dataclass's unknown keys, and suggests no nearest name. So it gets only the plain values."""
     if type(value) is hint:
         return value
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
@@ -69,9 +75,8 @@ def _convert(hint: Any, value: Any, where: str) -> Any:
         return tuple(_convert(arguments[0], item, where) for item in value)
     if origin is dict and isinstance(value, dict):
         return {key: _convert(arguments[1], item, where) for key, item in value.items()}
-    if hint is float and type(value) is int and abs(value) <= sys.float_info.max:
-        return float(value)
-    if hint is float and isinstance(value, str) and re.fullmatch(r"[-+]?\d+\.?\d*[eE][-+]?\d+", value):
-        return float(value)  # PyYAML leaves 1e-4 as text.
-    expected = "a list" if origin is tuple else getattr(hint, "__name__", hint)
-    raise InputError(f"{where}: expected {expected}, got {brief(value)}")
+    try:
+        return msgspec.convert(value, hint)
+    except msgspec.ValidationError as error:
+        fault = str(error).lower().partition(", got")[0].replace("`array`", "a list").replace("`object`", "dict")
+        raise InputError(f"{where}: {fault.replace('`', '')}, got {brief(value)}") from None

@@ -42,7 +42,7 @@ class _Names(_Checked, yaml.BaseLoader):
 
 class _Settings(_Checked, yaml.SafeLoader):
     def whole_number(self, node: yaml.ScalarNode) -> int | str:
-        """To YAML, 010 is eight and 1:30 is ninety."""
+        """Read digits as decimal. YAML would take 010 as eight and 1:30 as ninety."""
         if re.fullmatch(r"[-+]?[0-9]+", node.value):
             return int(node.value)
         return node.value if ":" in node.value else self.construct_yaml_int(node)
@@ -50,6 +50,10 @@ class _Settings(_Checked, yaml.SafeLoader):
 
 _Settings.add_constructor("tag:yaml.org,2002:int", _Settings.whole_number)
 _Settings.add_implicit_resolver("tag:yaml.org,2002:int", re.compile(r"[-+]?[0-9]+$"), list("-+0"))
+# PyYAML would leave 1e-4 as text.
+_Settings.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)
 
 
 def read_settings(path: Path) -> dict[str, Any]:
