@@ -7,7 +7,6 @@ from edgegcn.errors import InputError
 
 SETTINGS = {
     "window": "seconds that the model sees at once",
-    "lookahead": "seconds from the moment that a window is about to its end",
     "rate": "scores a second for each person",
     "smoothing": "the time constant of the scores' average, in seconds",
     "threshold": "the score at which an event begins, for every class",
@@ -17,8 +16,8 @@ SETTINGS = {
     "min_motion": "how much a person must move to start an event, as a share of their size",
     "max_gap": "seconds after which an unseen person is lost",
     "max_speed": "sizes a second, above which an id counts as somebody else's",
-    "pair_distance": "sizes within which two people are scored together, by a two-person model",
     "max_tracks": "the most people at once",
+    "pair_distance": "sizes within which a two-person model scores two people together",
 }
 """Each live setting's meaning, in the order of `edgegcn_live_settings`."""
 
@@ -51,7 +50,11 @@ class LiveProfile:
     """Any of `SETTINGS`."""
     actions: dict[str, Action] = field(default_factory=dict)
     """By label. A class that is left out has `Action`'s defaults."""
+    lookahead: float = 0.5
+    """The share of a window that comes after the moment that its score is about."""
 
     def __post_init__(self) -> None:
+        if not 0 <= self.lookahead <= 1:
+            raise InputError(f"expected a lookahead from 0 to 1, got {self.lookahead}")
         for name in self.settings:
             records.require_known("live setting", name, SETTINGS)
