@@ -10,7 +10,6 @@ from edgegcn.export.exporter import export
 from edgegcn.export.request import Request, host_architecture
 from edgegcn.models.importers.importer import import_checkpoints
 from tests.support.fake_cuda import FakeDriver, FakeGpu
-from tests.support.interpreter import Interpreter
 from tests.support.samples import fitted_clips, raw_clip, tiny_model
 from tests.support.shared_data import shared
 
@@ -50,18 +49,11 @@ def fake_driver(tmp_path_factory):
     return None if HAS_DRIVER else FakeDriver(tmp_path_factory.mktemp("driver"))
 
 
-@pytest.fixture(scope="session")
-def interpreter():
-    worker = Interpreter()
-    yield worker
-    worker.close()
-
-
 @pytest.fixture
-def fake_gpu(fake_driver, interpreter):
+def fake_gpu(fake_driver):
     if fake_driver is None:
         pytest.skip("a real driver is loaded")
-    gpu = fake_driver.gpu = FakeGpu(interpreter)
+    gpu = fake_driver.gpu = FakeGpu()
     yield gpu
     gc.collect()
     fake_driver.gpu = None
@@ -69,7 +61,7 @@ def fake_gpu(fake_driver, interpreter):
     assert not gpu.live and not gpu.retained, "GPU resources leaked"
 
 
-@pytest.fixture(params=["interpreter", pytest.param("gpu", marks=pytest.mark.gpu)])
+@pytest.fixture(params=["emulator", pytest.param("gpu", marks=pytest.mark.gpu)])
 def on_gpu(request):
     """Makes a bundle runnable on the fake GPU, and in a second pass on a real one."""
     if request.param == "gpu":

@@ -18,7 +18,7 @@ from tests.support.samples import raw_clip, reference_logits, tiny_model
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
-    """As little as the interpreter can be given, since every load replays the check clips."""
+    """As little as the emulator can be given, since every load replays the check clips."""
     model = tiny_model(preprocess="none", persons=1, widths=(8,), frames=3, streams=("joint",))
     path = tmp_path_factory.mktemp("small") / "bundle"
     export(model, path, Request(("fused",), ("host", "jetson-orin")))
@@ -87,7 +87,7 @@ class Caller:
         recognizer.enqueue(self._fitted, *self._shape[:2], self._logits, self.session.stream)
 
     def logits_so_far(self, gpu):
-        return gpu.interpreter.view(self._logits, self._output.nbytes).view(np.float32)
+        return gpu.memory.view(self._logits, self._output.nbytes).view(np.float32)
 
     def logits(self):
         with self.session.current():

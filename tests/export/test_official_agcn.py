@@ -12,7 +12,7 @@ from edgegcn.export.lower import lower
 from edgegcn.export.onnx_graph import write_onnx
 from edgegcn.export.stand_ins import RoundedGraph, RoundedOps
 from edgegcn.skeleton.clips import fit_clip
-from tests.support.launching import interpreted_logits
+from tests.support.launching import Emulator
 from tests.support.shared_data import agcn_cases
 
 ONE_PERSON = 20
@@ -59,6 +59,7 @@ def test_the_fp16_onnx_graph(agcn, tmp_path, rows):
     assert_official(RoundedGraph(program, tmp_path / "half.onnx").logits(fitted(agcn, rows)), rows, 0.02, 0.02)
 
 
-@pytest.mark.parametrize("rows", some_or_all([0]))
-def test_fp16_kernels_in_the_interpreter(agcn, interpreter, rows):
-    assert_official(interpreted_logits(interpreter, agcn, fitted(agcn, rows)), rows, 0.02, 0.02)
+@pytest.mark.slow
+@pytest.mark.parametrize(("sm", "rows"), [(87, [0]), (90, [5]), (87, [21])])
+def test_fp16_on_the_compiled_kernels(agcn, sm, rows):
+    assert_official(Emulator(sm).logits(agcn, fitted(agcn, rows)), rows, 0.02, 0.02)

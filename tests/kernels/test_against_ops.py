@@ -14,7 +14,8 @@ from edgegcn.kernels.architectures import ARCHITECTURES
 from edgegcn.kernels.tiles import Tile
 from edgegcn.models.config import STREAMS
 from edgegcn.skeleton.layout import Layout
-from tests.support.launching import from_kernel, only, run_calls, to_kernel
+from tests.support.interpreter import Interpreter
+from tests.support.launching import Emulator, RealGpu, from_kernel, only, run_calls, to_kernel
 from tests.support.samples import raw_clip, tiny_model
 
 CHAIN_64 = Layout("chain", {f"j{i}": f"j{max(i - 1, 0)}" for i in range(64)}, "j3")
@@ -22,10 +23,26 @@ ORIN, HOPPER = ARCHITECTURES[87].tiles, ARCHITECTURES[90].tiles
 ROWS, STREAM_COUNT = 2, 2
 
 
-@pytest.fixture(params=["interpreter", pytest.param("gpu", marks=pytest.mark.gpu)])
+@pytest.fixture(scope="module")
+def interpreter():
+    worker = Interpreter()
+    yield worker
+    worker.close()
+
+
+@pytest.fixture(
+    params=[
+        "interpreter",
+        *(pytest.param(sm, marks=pytest.mark.slow) for sm in (87, 90)),
+        pytest.param("gpu", marks=pytest.mark.gpu),
+    ]
+)
 def device(request):
+    """The emulator is slow here only because each case is a kernel of its own to compile."""
     torch.manual_seed(0)
-    return request.getfixturevalue("interpreter") if request.param == "interpreter" else None
+    if request.param == "interpreter":
+        return request.getfixturevalue("interpreter")
+    return RealGpu() if request.param == "gpu" else Emulator(request.param)
 
 
 def noise(*shape, scale=1.0):
@@ -273,5 +290,5 @@ def test_the_interpreter_catches_an_access_out_of_bounds(interpreter):
     op = temporal_op(16, 16, 1)
     buffer, packed = to_kernel(noise(1, STREAM_COUNT, 16, 2, 17))
     calls, _ = op_calls(op, ORIN, buffer)
-    with pytest.raises(Exception, match="out-of-bounds"):
+    with pytest.raises(Exception, match="out of bounds"):
         run_calls(interpreter, calls, {buffer: packed[:, :, :1].contiguous()}, 1, 1)

@@ -12,7 +12,7 @@ from edgegcn.export.stand_ins import RoundedGraph, RoundedOps
 from edgegcn.models.importers.checkpoint import read_weights
 from edgegcn.models.importers.importer import import_checkpoints
 from edgegcn.skeleton.clips import check_clip, fit_clip
-from tests.support.launching import interpreted_logits
+from tests.support.launching import Emulator
 from tests.support.samples import reference_logits
 from tests.support.shared_data import PEERS, agcn_cases, peer_cases, peer_weights, shared
 
@@ -53,9 +53,9 @@ def test_a_peers_checkpoint_gives_its_own_codes_logits(tmp_path, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PEERS)
-def test_a_peers_checkpoint_on_the_fp16_kernels_and_graph(tmp_path, interpreter, name):
+def test_a_peers_checkpoint_on_the_fp16_kernels_and_graph(tmp_path, name):
     model, clips, expected = peer(tmp_path, name)
-    assert_matches(interpreted_logits(interpreter, model, clips), expected, 0.02)
+    assert_matches(Emulator(87).logits(model, clips), expected, 0.02)
     program = lower(model)
     write_onnx(program.with_half_trunk(), "keypoints", program.example(), tmp_path / "half.onnx")
     assert_matches(RoundedGraph(program, tmp_path / "half.onnx").logits(clips), expected, 0.02)

@@ -20,7 +20,7 @@ from tests.support.shared_data import irds
 
 @pytest.fixture
 def unchecked(monkeypatch):
-    """Skips the first-load check, which is slow in the interpreter, where a test is about something else."""
+    """Skips the first-load check, which is slow on the emulator, where a test is about something else."""
     monkeypatch.setattr(recognizers, "check_once", lambda bundle, backend: None)
 
 

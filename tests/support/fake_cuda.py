@@ -1,4 +1,4 @@
-"""A CUDA driver for machines without one. The real bindings call it, and its kernels run in Triton's interpreter.
+"""A CUDA driver for machines without one. The real host calls it, and its kernels' PTX runs on the emulator.
 
 It is strict where a real driver is: about contexts, capture, shared memory and parameter counts. Work on a stream
 is done only when the stream is synchronised, so a missing synchronisation shows as a wrong result.
@@ -8,7 +8,6 @@ import collections
 import ctypes
 import itertools
 import json
-import re
 import subprocess
 import threading
 import traceback
@@ -16,7 +15,14 @@ from ctypes import POINTER, c_char_p, c_float, c_int, c_size_t, c_uint, c_uint8,
 from dataclasses import dataclass
 from pathlib import Path
 
-NO_DEVICE, OUT_OF_MEMORY, INVALID_IMAGE, UNKNOWN = 100, 2, 200, 999
+import numpy as np
+
+from tests.support import emulator
+
+NO_DEVICE, OUT_OF_MEMORY, INVALID_IMAGE, UNSUPPORTED_PTX, NOT_READY, UNKNOWN = 100, 2, 200, 222, 600, 999
+_NEWEST_PTX = {12060: 85, 12080: 87, 12090: 88, 13000: 90}
+"""By the driver's version."""
+_MAPPED = 2
 _ERROR_NAMES = {OUT_OF_MEMORY: b"CUDA_ERROR_OUT_OF_MEMORY"}
 _ENTRY_POINTS = {}
 _Out, _IntOut = POINTER(c_uint64), POINTER(c_int)
@@ -37,13 +43,15 @@ def entry(*types):
 @dataclass
 class Function:
     kernel: dict
-    parameters: int
+    """Its entry in the plan."""
+    code: emulator.ptx.Kernel
     shared_limit: int = 48 << 10
 
 
 class FakeGpu:
-    def __init__(self, interpreter, sm=87, shared_bytes=163 << 10):
-        self.interpreter, self.sm, self.shared_bytes = interpreter, sm, shared_bytes
+    def __init__(self, sm=87, shared_bytes=163 << 10):
+        self.sm, self.shared_bytes, self.driver_version = sm, shared_bytes, 12060
+        self.memory = emulator.GlobalMemory()
         self.calls = collections.Counter()
         self.faults = []
         """Misuses of the driver. A fixture fails the test if there are any."""
@@ -60,7 +68,7 @@ class FakeGpu:
         self.skips = lambda kernel: kernel["name"] == self.skipped_kernel
         self.skips_repeats = False
         """Whether a kernel only moves the clock if it has run on the same memory since the last copy to the GPU."""
-        self._clock, self._reached, self._interpreted = 0.0, {}, set()
+        self._clock, self._reached, self._emulated, self._mapped = 0.0, {}, set(), {}
         self.memory_left = 1 << 32
         self.retained = 0
         self._images, self._pending, self._capturing = [], collections.defaultdict(list), {}
@@ -68,7 +76,7 @@ class FakeGpu:
         self._thread = threading.local()
 
     def install(self, bundle):
-        """Learn which kernel each of a bundle's cubins and PTX files was compiled from."""
+        """Learn which kernel each of a bundle's cubins and PTX files holds. For a cubin, its PTX is what runs."""
         for plan in bundle.rglob("plan.json"):
             for kernel in json.loads(plan.read_text())["kernels"]:
                 self.learn(kernel, *((plan.parents[2] / kernel[form]).read_bytes() for form in ("cubin", "ptx")))
@@ -113,7 +121,7 @@ class FakeGpu:
 
     @entry(_IntOut)
     def cuDriverGetVersion(self, out):
-        out[0] = 12060
+        out[0] = self.driver_version
 
     @entry(_IntOut)
     def cuDeviceGetCount(self, out):
@@ -167,6 +175,14 @@ class FakeGpu:
         for work in self._pending.pop(stream, []):
             work()
 
+    @entry(c_uint64)
+    def cuStreamQuery(self, stream):
+        """Each call does one piece of the stream's work."""
+        self._need_context()
+        if self._pending[stream]:
+            self._pending[stream].pop(0)()
+            raise Refusal(NOT_READY)
+
     @entry(_Out, c_uint)
     def cuEventCreate(self, out, flags):
         self._create(out, lambda: None)
@@ -208,13 +224,13 @@ class FakeGpu:
         if size > self.memory_left:
             raise Refusal(OUT_OF_MEMORY)
         self.memory_left -= size
-        out[0] = self.interpreter.allocate(size)
+        out[0] = self.memory.allocate(size)
         self.live[out[0]] = "memory"
 
     @entry(c_uint64)
     def cuMemFree(self, pointer):
         self._destroy(pointer)
-        self.interpreter.free(pointer)
+        self.memory.free(pointer)
 
     @entry(_Out, c_size_t, c_uint)
     def cuMemHostAlloc(self, out, size, flags):
@@ -222,10 +238,19 @@ class FakeGpu:
         block = ctypes.create_string_buffer(b"\xff" * size, size)
         out[0] = ctypes.addressof(block)
         self.live[out[0]] = block
+        if flags & _MAPPED:
+            self._mapped[out[0]] = self.memory.map(np.frombuffer(block, np.uint8))
+
+    @entry(_Out, c_uint64, c_uint)
+    def cuMemHostGetDevicePointer(self, out, address, flags):
+        self._need_context()
+        out[0] = self._mapped[address]
 
     @entry(c_uint64)
     def cuMemFreeHost(self, address):
         self._destroy(address)
+        if address in self._mapped:
+            self.memory.free(self._mapped.pop(address))
 
     @entry(c_uint64, c_void_p, c_size_t, c_uint64)
     def cuMemcpyHtoDAsync(self, pointer, address, size, stream):
@@ -234,23 +259,23 @@ class FakeGpu:
             source = type(source).from_buffer_copy(source)  # A driver stages pageable memory before it returns.
 
         def work():
-            self._interpreted.clear()
-            ctypes.memmove(self.interpreter.view(pointer, size).ctypes.data, source, size)
+            self._emulated.clear()
+            ctypes.memmove(self.memory.view(pointer, size).ctypes.data, source, size)
 
         self.enqueue(stream, work)
 
     @entry(c_uint64, c_uint8, c_size_t, c_uint64)
     def cuMemsetD8Async(self, pointer, value, size, stream):
-        self.enqueue(stream, lambda: self.interpreter.view(pointer, size).fill(value))
+        self.enqueue(stream, lambda: self.memory.view(pointer, size).fill(value))
 
     @entry(c_void_p, c_uint64, c_size_t, c_uint64)
     def cuMemcpyDtoHAsync(self, address, pointer, size, stream):
         self._need_pinned(stream, address, size)
-        self.enqueue(stream, lambda: ctypes.memmove(address, self.interpreter.view(pointer, size).ctypes.data, size))
+        self.enqueue(stream, lambda: ctypes.memmove(address, self.memory.view(pointer, size).ctypes.data, size))
 
     @entry(c_uint64, c_uint64, c_size_t, c_uint64)
     def cuMemcpyDtoDAsync(self, target, source, size, stream):
-        view = self.interpreter.view
+        view = self.memory.view
         self.enqueue(
             stream, lambda: ctypes.memmove(view(target, size).ctypes.data, view(source, size).ctypes.data, size)
         )
@@ -258,13 +283,15 @@ class FakeGpu:
     @entry(_Out, c_void_p)
     def cuModuleLoadData(self, out, address):
         form, kernel, ptx = next(known for image, *known in self._images if _starts_with(address, image))
-        sm, specific = re.search(r"\.target sm_(\d+)(a?)", ptx).groups()
-        assert int(sm) == self.sm or (form == "ptx" and int(sm) < self.sm and not specific), "wrong architecture"
+        code = emulator.parse(ptx)
+        sm, portable = int(code.target[3:].rstrip("a")), not code.target.endswith("a")
+        assert sm == self.sm or (form == "ptx" and sm < self.sm and portable), "wrong architecture"
         if form == "cubin" and self.refuses_cubins:
             raise Refusal(INVALID_IMAGE)
+        if form == "ptx" and code.version > _NEWEST_PTX[self.driver_version]:
+            raise Refusal(UNSUPPORTED_PTX)
         self.loaded.append(form)
-        declaration = ptx.split(".entry")[1].split(")")[0]
-        self._create(out, Function(kernel, declaration.count(".param")))
+        self._create(out, Function(kernel, code))
 
     @entry(c_uint64)
     def cuModuleUnload(self, module):
@@ -282,23 +309,27 @@ class FakeGpu:
 
     @entry(c_uint64, *[c_uint] * 7, c_uint64, POINTER(c_void_p), c_void_p)
     def cuLaunchKernel(self, handle, x, y, z, threads, rows, layers, shared, stream, parameters, extra):
+        self.enqueue(stream, self._kernel_work(handle, (x, y, z), (threads, rows, layers), shared, parameters, extra))
+
+    def _kernel_work(self, handle, grid, block, shared, parameters, extra):
         function = self.live[handle]
-        kernel, types = function.kernel, function.kernel["types"]
-        assert (threads, rows, layers, extra) == (kernel["threads"], 1, 1, None)
-        assert kernel["shared_bytes"] <= shared <= function.shared_limit
-        assert min(x, y, z) > 0 and max(y, z) <= 65535
-        kinds = [c_int if kind == "i32" else c_uint64 for kind in types]
-        values = [kind.from_address(parameters[index]).value for index, kind in enumerate(kinds)]
-        assert all(c_uint64.from_address(parameters[i]).value == 0 for i in range(len(types), function.parameters))
+        kernel, code = function.kernel, function.code
+        assert block == (code.threads, 1, 1) and not extra
+        assert shared <= function.shared_limit
+        assert min(grid) > 0 and max(grid[1:]) <= 65535
+        values = [
+            int.from_bytes(ctypes.string_at(parameters[index], dtype.itemsize), "little")
+            for index, dtype in enumerate(code.parameters.values())
+        ]
 
         def work():
-            self.launched.append((kernel["name"], (x, y, z)))
-            self._clock += self.milliseconds_of(kernel, (x, y, z))
-            if not self.skips(kernel) and not (self.skips_repeats and (handle, *values) in self._interpreted):
-                self._interpreted.add((handle, *values))
-                self.interpreter.launch(kernel["name"], (x, y, z), types, values, kernel["constants"])
+            self.launched.append((code.name, grid))
+            self._clock += self.milliseconds_of(kernel, grid)
+            if not self.skips(kernel) and not (self.skips_repeats and (handle, *values) in self._emulated):
+                self._emulated.add((handle, *values))
+                emulator.launch(code, grid, shared, values, self.memory)
 
-        self.enqueue(stream, work)
+        return work
 
     @entry(c_uint64, c_int)
     def cuStreamBeginCapture(self, stream, mode):

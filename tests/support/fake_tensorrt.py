@@ -130,10 +130,10 @@ class Context:
         def work():
             assert alive(), "a graph outlived its context"
             gpu.launched.append(("engine", shape))
-            gpu.interpreter.view(workspace, WORKSPACE_BYTES)[:] = 0xFF
-            values = gpu.interpreter.view(addresses[name], math.prod(shape) * dtype.itemsize).view(dtype)
+            gpu.memory.view(workspace, WORKSPACE_BYTES)[:] = 0xFF
+            values = gpu.memory.view(addresses[name], math.prod(shape) * dtype.itemsize).view(dtype)
             logits = session.run(None, {name: values.reshape(shape)})[0]
-            gpu.interpreter.view(addresses["logits"], logits.nbytes)[:] = logits.reshape(-1).view(np.uint8)
+            gpu.memory.view(addresses["logits"], logits.nbytes)[:] = logits.reshape(-1).view(np.uint8)
 
         gpu.enqueue(stream, work)
         return True

@@ -1,4 +1,4 @@
-"""Every family of models, at a size that the interpreter runs quickly."""
+"""Every family of models, at a size that the emulator runs quickly."""
 
 from edgegcn.models.config import PRESETS
 from tests.support.samples import tiny_model

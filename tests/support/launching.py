@@ -1,6 +1,5 @@
-"""Running an op's launches directly, without a bundle."""
+"""Running launches directly, without a bundle. A device is anything with `launch(call, grid, values)`."""
 
-import numpy as np
 import torch
 from torch.nn import functional
 
@@ -8,11 +7,43 @@ from edgegcn.export.fused_plan import variant_of
 from edgegcn.export.launches import program_calls
 from edgegcn.export.launches.call import Buffer
 from edgegcn.export.lower import lower
-from edgegcn.kernels.tiles import KERNELS, Tile, Tiles
+from edgegcn.kernels.architectures import ARCHITECTURES
+from edgegcn.kernels.compiler import compile_kernel
+from edgegcn.kernels.tiles import KERNELS, Tiles
+from tests.support import emulator
 
 
-def run_calls(interpreter, calls, given, clips, persons, classes=0):
-    """Run on the interpreter, or if it is None on the GPU. Returns every buffer, keyed as `given` is."""
+class Emulator:
+    """Compiles each launch for `sm` and runs its PTX, after `alter` if that is given. `counts` has each one's work."""
+
+    def __init__(self, sm, alter=lambda ptx: ptx):
+        self.sm, self.counts, self._alter = sm, [], alter
+
+    def launch(self, call, grid, values):
+        binary, memory = compile_kernel(variant_of(call), self.sm), emulator.GlobalMemory()
+        arguments = [memory.map(value.numpy()) if isinstance(value, torch.Tensor) else value for value in values]
+        arguments += [0] * (binary.parameters - len(arguments))
+        kernel = emulator.parse(self._alter(binary.ptx))
+        self.counts.append(emulator.launch(kernel, grid, binary.shared_bytes, arguments, memory))
+
+    def logits(self, model, fitted):
+        """A whole model, with this architecture's own tiles."""
+        calls, classes = program_calls(lower(model), ARCHITECTURES[self.sm].tiles), len(model.config.labels)
+        runs = [run_calls(self, calls, {"keypoints": torch.from_numpy(clip)}, 1, len(clip), classes) for clip in fitted]
+        return torch.cat([run["logits"] for run in runs]).numpy()
+
+
+class RealGpu:
+    def launch(self, call, grid, values):
+        moved = [value.cuda() if isinstance(value, torch.Tensor) else value for value in values]
+        call.kernel[grid](*moved, **call.constants, num_warps=call.warps, num_stages=call.stages)
+        for value, result in zip(values, moved, strict=True):
+            if isinstance(value, torch.Tensor):
+                value.copy_(result)
+
+
+def run_calls(device, calls, given, clips, persons, classes=0):
+    """Returns every buffer, keyed as `given` is. Those that are not given start as NaN."""
     tensors = {"logits": torch.full((clips, max(classes, 1)), torch.nan)} | given
     for call in calls:
         for argument in call.arguments:
@@ -22,35 +53,8 @@ def run_calls(interpreter, calls, given, clips, persons, classes=0):
             argument if isinstance(argument, torch.Tensor) else (tensors | {"persons": persons})[argument]
             for argument in call.arguments
         ]
-        grid = (*call.grid[:2], call.grid[2] * clips * (persons if call.per == "person" else 1))
-        if interpreter is None:
-            _on_gpu(call, grid, values)
-        else:
-            _interpreted(interpreter, call, grid, values)
+        device.launch(call, (*call.grid[:2], call.grid[2] * clips * (persons if call.per == "person" else 1)), values)
     return tensors
-
-
-def _on_gpu(call, grid, values):
-    moved = [value.cuda() if isinstance(value, torch.Tensor) else value for value in values]
-    call.kernel[grid](*moved, **call.constants, num_warps=call.warps, num_stages=call.stages)
-    for value, result in zip(values, moved, strict=True):
-        if isinstance(value, torch.Tensor):
-            value.copy_(result)
-
-
-def _interpreted(interpreter, call, grid, values):
-    arrays = {id(v): v.numpy().reshape(-1).view(np.uint8) for v in values if isinstance(v, torch.Tensor)}
-    pointers = {key: interpreter.allocate(array.size) for key, array in arrays.items()}
-    try:
-        for key, array in arrays.items():
-            interpreter.view(pointers[key], array.size)[:] = array
-        arguments = [pointers.get(id(value), value) for value in values]
-        interpreter.launch(call.kernel.__name__, grid, variant_of(call).types, arguments, call.constants)
-        for key, array in arrays.items():
-            array[:] = interpreter.view(pointers[key], array.size)
-    finally:
-        for pointer in pointers.values():
-            interpreter.free(pointer)
 
 
 def to_kernel(x):
@@ -67,14 +71,3 @@ def from_kernel(packed, channels):
 def only(tile):
     """A table that gives every layer this tile."""
     return Tiles(dict.fromkeys(KERNELS, (tile,)), {}, {})
-
-
-def interpreted_logits(interpreter, model, fitted):
-    """A full-size model on the real kernels. No GPU could hold these tiles, but the interpreter pays for each block."""
-    tiles = only(Tile(1024, 256, 256))
-    calls, classes = program_calls(lower(model), tiles), len(model.config.labels)
-    runs = [
-        run_calls(interpreter, calls, {"keypoints": torch.from_numpy(clip)}, 1, len(clip), classes)["logits"]
-        for clip in fitted
-    ]
-    return torch.cat(runs).numpy()

@@ -1,6 +1,6 @@
 """FP16 matrix products with FP32 sums: a warp's `mma`, and Hopper's `wgmma`, which takes four warps.
 
-Across a warp, an operand's register is an 8 x 8 matrix of FP16, in which lane 4i + j has columns 2j and 2j + 1 of row i.
+Across a warp, an operand's register is an 8 x 8 matrix of FP16. Lane 4i + j has columns 2j and 2j + 1 of row i.
 A result's matrix is laid out in the same way, in two FP32 registers.
 """
 
