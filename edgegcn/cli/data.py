@@ -45,7 +45,8 @@ _SHOWN = 3
 def convert(source: Path, out: Path, force: bool, **settings: Any) -> None:
     """Store a data set for training.
 
-    SOURCE is a folder with a folder for each class, a CSV of path, label and subject, or a public data set.
+    SOURCE is a folder with a folder for each class, a CSV of path, label and subject, or a public data set. With the
+    columns start and end, the CSV lists the actions in untrimmed recordings.
     """
     from edgegcn.data.convert import store
     from edgegcn.data.source import Options
@@ -54,6 +55,8 @@ def convert(source: Path, out: Path, force: bool, **settings: Any) -> None:
     stored = store(find_source(source, options), out, options, force)
     training = sum(clip.split == "train" for clip in stored.clips)
     print(f"{len(stored.labels)} classes, {training} training clips, {len(stored.clips) - training} test clips")
+    if stored.recordings:
+        print(f"cut from {len(stored.recordings)} recordings, which are kept whole")
     print(_format(stored.layout.name, stored.channel_names, stored.fps))
     note(f"wrote {out}")
 

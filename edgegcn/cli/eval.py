@@ -30,11 +30,11 @@ _FOR_EVENTS = ("fps", "layout", "channels", "thin_to", "drop")
 @click.option("--split", type=click.Choice(["test", "train"]), default="test", help="Default: test.")
 @click.option("--backend", metavar="B", help="A bundle's back end (default: auto).")
 @click.option("--ablation", is_flag=True, help="Score each stream of a bundle too, in PyTorch.")
-@click.option("--picture", type=PATH, metavar="FILE", help="Draw the confusion matrix: .png, .svg or .pdf.")
+@click.option("--picture", type=PATH, metavar="FILE", help="Draw the confusion matrix, or the timeline of events.")
 @force_option("FILE")
-@json_option("Print JSON, with the confusion matrix.")
+@json_option("Print everything, as JSON.")
 @device_options
-@click.option("--events", is_flag=True, help="Join the clips with pauses, and score live recognition.")
+@click.option("--events", is_flag=True, help="Score live recognition, on recordings or joined clips.")
 @click.option("--thin-to", type=float, metavar="FPS", help="For events: keep only so many frames a second.")
 @click.option("--drop", type=float, metavar="SHARE", help="For events: lose this share of the frames.")
 @live_options
@@ -43,25 +43,36 @@ def run(source: str, dataset: Path, events: bool, as_json: bool, **options: Any)
 
     MODEL is a .safetensors file, or default. DATASET is from `edgegcn data convert`, or is a table of actions.
     """
+    if options["picture"]:
+        from edgegcn import pictures
+
+        pictures.check_output(options["picture"], options["force"])
     if events or dataset.is_file():
         _score_events(source, dataset, as_json, options)
     elif unused := given(options, *_FOR_EVENTS, *LIVE_SETTINGS):
         raise InputError(f"--{next(iter(unused)).replace('_', '-')} is for scoring events: add --events")
     else:
         _score_clips(source, dataset, as_json, options)
+    if options["picture"]:
+        note(f"wrote {options['picture']}")
 
 
 def _score_events(source: str, dataset: Path, as_json: bool, options: dict[str, Any]) -> None:
+    from edgegcn.evaluate.event_tables import render_events
     from edgegcn.evaluate.live import LiveEvaluation
-    from edgegcn.evaluate.tables import render_events
     from edgegcn.runtime.guard import InputOptions
 
-    if options["ablation"] or options["picture"]:
-        raise InputError("--ablation and --picture are for trimmed clips, not for events")
+    if options["ablation"]:
+        raise InputError("--ablation is for trimmed clips, not for events")
     settings = given(options, "split", "backend", "device", "threads", *_FOR_EVENTS)
     inputs = InputOptions(**given(options, *INPUT_OPTIONS))
-    found = LiveEvaluation(given(options, *LIVE_SETTINGS), inputs=inputs, **settings).run(source, dataset)
-    print(json.dumps(asdict(found)) if as_json else render_events(found))
+    evaluation = LiveEvaluation(given(options, *LIVE_SETTINGS), inputs=inputs, **settings)
+    found = evaluation.run(source, dataset, curve=options["picture"] is not None)
+    print(json.dumps(asdict(found)) if as_json else render_events(found, printable))
+    if options["picture"]:
+        from edgegcn.evaluate.timeline import draw_timeline
+
+        draw_timeline(found, options["picture"], options["force"])
 
 
 def _score_clips(source: str, dataset: Path, as_json: bool, options: dict[str, Any]) -> None:
@@ -70,11 +81,6 @@ def _score_clips(source: str, dataset: Path, as_json: bool, options: dict[str, A
     from edgegcn.evaluate.tables import render
     from edgegcn.runtime.guard import InputOptions
 
-    if options["picture"]:
-        from edgegcn import pictures
-        from edgegcn.evaluate import picture
-
-        pictures.check_output(options["picture"], options["force"])
     settings = given(options, "split", "backend", "ablation", "device", "threads")
     found = evaluate(
         source,
@@ -84,5 +90,6 @@ def _score_clips(source: str, dataset: Path, as_json: bool, options: dict[str, A
     )
     print(json.dumps(asdict(found)) if as_json else render(found, options["split"], printable))
     if options["picture"]:
-        picture.draw_confusion(found, options["picture"], options["force"])
-        note(f"wrote {options['picture']}")
+        from edgegcn.evaluate.picture import draw_confusion
+
+        draw_confusion(found, options["picture"], options["force"])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgegcn.data.mapping import Declared, to_clip
+from edgegcn.data.mapping import Declared, clip_of, map_poses
 from edgegcn.data.readers import annotations, arrays, delimited, kinect, pose_json
 from edgegcn.data.recording import Recording
 from edgegcn.errors import InputError, blaming
@@ -17,7 +17,12 @@ from edgegcn.skeleton.names import natural
 
 _log = logging.getLogger("edgegcn")
 _PICKLES = (".pkl", ".pickle")
-_READERS = {".npy": arrays.read_array, ".json": pose_json.read_pose_json, ".skeleton": kinect.read_skeleton}
+_READERS = {
+    ".npy": arrays.read_array,
+    ".json": pose_json.read_pose_json,
+    **dict.fromkeys((".jsonl", ".ndjson"), pose_json.read_pose_lines),
+    ".skeleton": kinect.read_skeleton,
+}
 SUFFIXES = (*_READERS, *_PICKLES, ".csv", ".tsv", ".txt")
 
 
@@ -72,6 +77,14 @@ def find_clips(paths: Iterable[Path]) -> list[ClipFile]:
     return clips
 
 
+def find_recording(path: Path) -> ClipFile:
+    """The one recording in a file, or in a folder with a file for each frame."""
+    clips = find_clips([path])
+    if len(clips) != 1:
+        raise InputError(f"expected one recording, but {path} holds {listing([one.name for one in clips], 'clips')}")
+    return clips[0]
+
+
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
@@ -106,7 +119,7 @@ def listing(items: list[Path] | list[str], what: str) -> str:
 def read_clip(clip: ClipFile, wanted: ClipFormat, declared: Declared) -> Floats:
     """A checked clip [persons, frames, joints, channels] in a model's format, still of its own length."""
     with blaming(clip.name):
-        keypoints, left_out = to_clip(clip.read(), wanted, wanted.persons, declared)
+        keypoints, left_out = clip_of(map_poses(clip.read(), wanted, declared), wanted, wanted.persons)
     if left_out:
         _log.info("%r shows %d persons; using the main %d", clip.name, len(keypoints) + left_out, len(keypoints))
     return keypoints

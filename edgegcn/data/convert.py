@@ -1,12 +1,14 @@
 """Reading a data set's clips, one at a time, into the store."""
 
 import functools
+import itertools
 import logging
 import math
 import re
 import statistics
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -14,15 +16,16 @@ from tqdm import tqdm
 
 from edgegcn.data.clip_file import listing
 from edgegcn.data.labels import folded, mirrored_labels, read_labels
-from edgegcn.data.mapping import Declared, declare, own_format, to_clip
+from edgegcn.data.mapping import Declared, clip_of, declare, map_poses, own_format
 from edgegcn.data.readers.text import SEPARATORS, bare_name, cut, filled_lines, read_text
 from edgegcn.data.recording import Recording
 from edgegcn.data.source import Options, Sample, Source
-from edgegcn.data.splits import hold_out
-from edgegcn.data.store import ClipInfo, DatasetInfo, write_dataset
+from edgegcn.data.splits import hold_out, name_scarce_classes
+from edgegcn.data.store import ClipInfo, DatasetInfo, StoredItem, write_dataset
+from edgegcn.data.untrimmed import recording_and_clips
 from edgegcn.errors import InputError, blaming
-from edgegcn.skeleton.clips import Floats, PoseFormat
-from edgegcn.skeleton.layout import Layout, find_layout
+from edgegcn.skeleton.clips import PoseFormat
+from edgegcn.skeleton.layout import find_layout
 
 MAX_PERSONS = 8
 _log = logging.getLogger("edgegcn")
@@ -42,17 +45,24 @@ def store(source: Source, out: Path, options: Options, force: bool = False) -> D
     mirrored = None
     if options.mirror or source.symmetric:
         mirrored = mirrored_labels(source.labels if source.symmetric else labels)
-    samples = hold_out(without(source.samples, options.exclude) if options.exclude else source.samples, options)
-    declared = declare(options.layout or source.layout, options.channels or source.channels)
-    reading = _Reading(samples, declared, options.persons or source.persons, options.skip_bad)
-    pose = reading.first_format(find_layout(options.to_layout) if options.to_layout else None)
+    samples = without(source.samples, options.exclude) if options.exclude else source.samples
+    reading = _Reading(source, options)
+    items = reading.items(hold_out(samples, source.labels, options))
+    first = next(items, None)  # Reading it settles the format.
+    if first is None or reading.pose is None:
+        raise InputError("no clip is left to store")
+    pose = reading.pose
     info = DatasetInfo(pose.layout, pose.dimensions, pose.confidence, labels, mirrored, credit=source.credit)
 
-    def with_rate(info: DatasetInfo) -> DatasetInfo:
-        timed = round(statistics.median(reading.rates), 2) if len(reading.rates) == len(info.clips) else None
+    def finish(info: DatasetInfo) -> DatasetInfo:
+        if not info.clips:
+            raise InputError("no clip is left to store")
+        timed = round(statistics.median(reading.rates), 2) if all(reading.rates) else None
         return replace(info, fps=options.fps or source.fps or timed)
 
-    return write_dataset(out, info, reading.clips(pose), force, with_rate)
+    stored = write_dataset(out, info, itertools.chain([first], items), force, finish)
+    name_scarce_classes(stored, options)
+    return stored
 
 
 def without(samples: list[Sample], names_file: Path) -> list[Sample]:
@@ -76,58 +86,63 @@ def without(samples: list[Sample], names_file: Path) -> list[Sample]:
     return kept
 
 
-@dataclass
 class _Reading:
-    samples: list[Sample]
-    declared: Declared
-    persons: int | None
-    """By default an array keeps all its persons, and a pose estimator's output its main one."""
-    skip_bad: bool
-    rates: list[float] = field(default_factory=list)
+    """Reads each sample once. The first readable one sets the channels for all, and the layout unless one is given."""
 
-    def first_format(self, layout: Layout | None) -> PoseFormat:
-        """The first readable clip sets the channels for all, and the layout unless one is asked for."""
-        for position, sample in enumerate(self.samples):
-            if (recording := self._try(sample, sample.file.read)) is not None:
-                self.samples = self.samples[position:]
-                declared = replace(self.declared, layout=layout) if layout and recording.joints else self.declared
-                with blaming(sample.file.name):
-                    own = own_format(recording, declared)
-                return replace(own, layout=layout or own.layout)
-        raise InputError("no clip is left to store")
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source, self._options = source, options
+        self._declared = declare(options.layout or source.layout, options.channels or source.channels)
+        self._to_layout = find_layout(options.to_layout) if options.to_layout else None
+        self._notes: dict[str, list[str]] = defaultdict(list)
+        self.pose: PoseFormat | None = None
+        self.rates: list[float] = []
+        """Each file's frame rate, or 0 if it has none."""
 
-    def clips(self, wanted: PoseFormat) -> Iterator[tuple[ClipInfo, Floats]]:
-        def read(sample: Sample) -> tuple[Recording, Floats, int]:
-            recording, declared = sample.file.read(), self.declared
-            if recording.bare:
-                own = own_format(recording, declared)
-                declared = Declared(own.layout, "xyz"[: own.dimensions] + "c" * own.confidence)
-            persons = self.persons or (MAX_PERSONS if recording.arranged else 1)
-            return recording, *to_clip(recording, wanted, persons, declared)
-
-        crowded, stored = [], 0
-        for sample in tqdm(self.samples, "reading", unit="clip", disable=None):
-            if (result := self._try(sample, functools.partial(read, sample))) is None:
+    def items(self, samples: list[Sample]) -> Iterator[StoredItem]:
+        for sample in tqdm(samples, "reading", unit="clip", disable=None):
+            recording = self._try(sample, sample.file.read)
+            if recording is None:
                 continue
-            recording, keypoints, left_out = result
-            stored += 1
-            if left_out:
-                crowded.append(sample.name)
-            if recording.rate:
-                self.rates.append(recording.rate)
-            assert sample.split is not None
-            yield ClipInfo(sample.name, sample.label, sample.split, sample.subject, *keypoints.shape[:2]), keypoints
-        if not stored:
-            raise InputError("no clip is left to store")
+            if self.pose is None:
+                with blaming(sample.file.name):
+                    self.pose = self._format_of(recording)
+            yield from self._try(sample, functools.partial(self._convert, sample, recording, self.pose)) or ()
+        for note, names in self._notes.items():
+            _log.warning("%s: %s", note, listing(names, "clips"))
+
+    def _format_of(self, recording: Recording) -> PoseFormat:
+        layout = self._to_layout
+        own = own_format(
+            recording, replace(self._declared, layout=layout) if layout and recording.joints else self._declared
+        )
+        return replace(own, layout=layout or own.layout)
+
+    def _convert(self, sample: Sample, recording: Recording, pose: PoseFormat) -> list[StoredItem]:
+        assert sample.split is not None
+        declared, persons = self._declared, self._options.persons or self._source.persons
+        if recording.bare:
+            own = own_format(recording, declared)
+            declared = Declared(own.layout, "xyz"[: own.dimensions] + "c" * own.confidence)
+        mapped = map_poses(recording, pose, declared)
+        if sample.actions is None:
+            # By default an array keeps all its persons, and a pose estimator's output its main one.
+            keypoints, left_out = clip_of(mapped, pose, persons or (MAX_PERSONS if mapped.arranged else 1))
+            clip = ClipInfo(sample.name, sample.label, sample.split, sample.subject, len(keypoints), mapped.length)
+            items, crowded = list[StoredItem]([(clip, keypoints)]), left_out > 0
+        else:
+            fps, labels = self._options.fps, self._source.labels
+            items, crowded = recording_and_clips(sample, mapped, pose, persons or 1, fps, labels)
         if crowded:
-            _log.warning("kept only the main persons (see --persons) of %s", listing(crowded, "clips that show more"))
+            self._notes["kept only the main persons (see --persons) of clips that show more"].append(sample.name)
+        self.rates.append(mapped.rate or 0)
+        return items
 
     def _try(self, sample: Sample, read: Callable[[], Result]) -> Result | None:
         try:
             with blaming(sample.file.name):
                 return read()
         except InputError as error:
-            if not self.skip_bad:
+            if not self._options.skip_bad:
                 raise InputError(f"{error} (--skip-bad leaves out the clips that cannot be read)") from None
             _log.warning("skipped %s", repr(str(error))[1:-1])
             return None

@@ -31,9 +31,8 @@ def declare(layout: str | None, channels: str | None, model: PoseFormat | None =
     return Declared(None if layout is None else find_layout(layout, model.layout if model else None), channels)
 
 
-def to_clip(recording: Recording, wanted: PoseFormat, persons: int, declared: Declared) -> tuple[Floats, int]:
-    """A checked clip [persons, frames, joints, channels], and how many persons beyond `persons` it leaves out."""
-    mapped = map_poses(recording, wanted, declared)
+def clip_of(mapped: Recording, wanted: PoseFormat, persons: int) -> tuple[Floats, int]:
+    """From what `map_poses` gives: a checked clip [persons, frames, joints, channels], and how many are left out."""
     if not mapped.arranged:
         clip, left_out = main_persons(mapped, wanted.dimensions, persons)
         return check_clip(clip, wanted), left_out

@@ -2,11 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from edgegcn.data.clip_file import SUFFIXES, ClipFile, files_below, find_clips, note_ignored, visible
+from edgegcn.data.clip_file import SUFFIXES, ClipFile, files_below, find_clips, find_recording, note_ignored, visible
 from edgegcn.data.clip_list import read_clip_list
+from edgegcn.data.intervals import Action
 from edgegcn.data.labels import number_labels, one_spelling
 from edgegcn.data.source import Options, Sample, Source
 from edgegcn.data.splits import ROLE, choose_parts
@@ -26,20 +27,29 @@ class _Found:
     label: str
     subject: str | None
     part: str | None
+    actions: list[Action] | None = None
 
 
 def own_clips(source: Path, options: Options) -> Source:
     found = _from_folders(source, _ONLY.get(options.format, SUFFIXES)) if source.is_dir() else _from_table(source)
-    labels, indices = number_labels([one.label for one in found])
-    subjects = [one.subject for one in found]
     if options.subject_pattern is not None:
-        subjects = [_subject(one.name, options.subject_pattern) for one in found]
-    spelling = one_spelling(filter(None, subjects))
+        found = [_with_subject(one, _subject(one.name, options.subject_pattern)) for one in found]
+    actions = [action for one in found for action in one.actions or ()]
+    names = [one.label for one in found if one.actions is None] + [action.label for action in actions]
+    if not names:
+        raise InputError(f"{source} lists no action; expected a label, a start and an end for each")
+    labels, indices = number_labels(names)
+    index = dict(zip(names, indices, strict=True))
+    spelling = one_spelling(filter(None, [one.subject for one in found] + [one.subject for one in actions]))
     splits = choose_parts(dict.fromkeys(one.part for one in found if one.part), None)
-    samples = [
-        Sample(one.name, one.file, index, splits[one.part] if one.part else None, subject and spelling[subject])
-        for one, index, subject in zip(found, indices, subjects, strict=True)
-    ]
+    samples = []
+    for one in found:
+        own_actions = one.actions and [
+            replace(action, label=labels[index[action.label]], subject=spelling.get(action.subject or ""))
+            for action in one.actions
+        ]
+        split, subject = splits[one.part] if one.part else None, spelling.get(one.subject or "")
+        samples.append(Sample(one.name, one.file, index.get(one.label, -1), split, subject, own_actions))
     return Source(samples, labels)
 
 
@@ -83,11 +93,16 @@ def _from_table(table: Path) -> list[_Found]:
             with blaming(f"line {entry.line}"):
                 if entry.split is not None and not ROLE.fullmatch(entry.split):
                     raise InputError(f"expected the split train, val or test, got {entry.split!r}")
-                clips = find_clips([entry.path])
+                clips = find_clips([entry.path]) if entry.actions is None else [find_recording(entry.path)]
             for clip in clips:
                 name = entry.name + clip.name.removeprefix(str(entry.path)) * (len(clips) > 1)
-                found.append(_Found(name, clip, entry.label, entry.subject, entry.split))
+                found.append(_Found(name, clip, entry.label, entry.subject, entry.split, entry.actions))
     return found
+
+
+def _with_subject(found: _Found, subject: str) -> _Found:
+    actions = found.actions and [replace(action, subject=subject) for action in found.actions]
+    return replace(found, subject=subject, actions=actions)
 
 
 def _subject(name: str, pattern: str) -> str:

@@ -1,7 +1,8 @@
 """What a pose file says, before anything is mapped to a model."""
 
+import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from edgegcn.skeleton.clips import MAX_CLIP_FRAMES
 Indices = NDArray[np.intp]
 
 MAX_POSES_A_FRAME = 256
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0*)?")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,30 @@ class Recording:
         if self.times is None or self.times[-1] <= self.times[0]:
             return self.fps
         return (self.length - 1) / float(self.times[-1] - self.times[0])
+
+    def clock(self, fps: float) -> NDArray[np.float64]:
+        """Each frame's time in seconds: the file's own, or else from its number at `fps`."""
+        if self.times is not None:
+            return self.times
+        return (np.arange(self.length) if self.numbers is None else self.numbers) / fps
+
+    def track_ids(self) -> list[Hashable]:
+        """Each pose's id as events name it. Empty if the file has no tracks."""
+        if self.tracks is None or not self.ids:
+            return [] if self.tracks is None else self.tracks.tolist()
+        # A table gives its ids as text, and some estimators as floats.
+        plain = {one: int(whole[1]) for one in set(self.ids) if (whole := _WHOLE_NUMBER.fullmatch(str(one)))}
+        return [plain.get(one, one) for one in self.ids]
+
+    def with_rows(self, rows: Indices) -> "Recording":
+        """The same frames, with only these poses."""
+        return replace(
+            self,
+            poses=self.poses[rows],
+            frames=self.frames[rows],
+            tracks=None if self.tracks is None else self.tracks[rows],
+            ids=[self.ids[row] for row in rows.tolist()] if self.ids else (),
+        )
 
 
 def require_size(frames: int = 0, persons: int = 0) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgegcn.data.clip_file import ClipFile, files_below
+from edgegcn.data.intervals import Action
 from edgegcn.data.store import Split
 from edgegcn.errors import InputError
 
@@ -37,6 +38,8 @@ class Sample:
     split: Split | None
     """None leaves it to `splits.hold_out`."""
     subject: str | None = None
+    actions: list[Action] | None = None
+    """For an untrimmed recording, in place of `label`."""
 
 
 @dataclass(frozen=True)

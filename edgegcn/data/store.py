@@ -2,20 +2,25 @@
 
 import copy
 import hashlib
-from collections.abc import Callable, Iterable
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgegcn import storage
 from edgegcn.errors import StorageError
 from edgegcn.skeleton.clips import Floats, PoseFormat
 from edgegcn.skeleton.root import with_root
 
-FORMAT = storage.Format("dataset", 1, "data convert")
+FORMAT = storage.Format("dataset", 2, "data convert")
 KEYPOINTS = "keypoints.f32"
+RECORDINGS, TIMES = "recordings.f32", "times.f64"
+"""The keypoints of whole recordings, and their frames' times. A dataset of trimmed clips has neither."""
 
 Split = Literal["train", "test"]
 
@@ -28,6 +33,33 @@ class ClipInfo:
     subject: str | None
     persons: int
     frames: int
+    recording: int | None = None
+    """The index of the recording that it was cut from."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An action in a recording, from `start` to `end` in seconds."""
+
+    label: int
+    start: float
+    end: float
+    persons: tuple[int, ...]
+    """The recording's person slots that do it."""
+
+
+@dataclass(frozen=True)
+class RecordingInfo:
+    name: str
+    split: Split
+    subject: str | None
+    persons: int
+    frames: int
+    intervals: tuple[Interval, ...]
+
+
+StoredItem = tuple[ClipInfo, Floats] | tuple[RecordingInfo, Floats, NDArray[np.float64]]
+"""A clip with its keypoints, or a recording with its keypoints and its frames' times."""
 
 
 @dataclass(frozen=True)
@@ -39,46 +71,73 @@ class DatasetInfo(PoseFormat):
     credit: str = ""
     """Travels into every model and bundle made from this data."""
     clips: tuple[ClipInfo, ...] = ()
+    recordings: tuple[RecordingInfo, ...] = ()
 
 
 def write_dataset(
     out: Path,
     info: DatasetInfo,
-    clips: Iterable[tuple[ClipInfo, Floats]],
+    items: Iterable[StoredItem],
     force: bool = False,
     finish: Callable[[DatasetInfo], DatasetInfo] = lambda info: info,
 ) -> DatasetInfo:
-    """Store `clips`, each [persons, frames, joints, channels], holding only one in memory at a time.
+    """Store `items`, each [persons, frames, joints, channels], holding only one in memory at a time.
 
-    `finish` adds what is known only once every clip has been read.
+    The clips that follow a recording were cut from it. `finish` adds what is known only once all have been read.
     """
     with storage.new_folder(out, FORMAT, force) as folder:
-        index = []
+        clips, recordings = list[ClipInfo](), list[RecordingInfo]()
         with (folder / KEYPOINTS).open("wb") as file:
-            for clip, keypoints in clips:
-                file.write(keypoints.astype("<f4").tobytes())
-                index.append(clip)
-        info = finish(replace(info, clips=tuple(index)))
+            for about, keypoints, *times in items:
+                if isinstance(about, ClipInfo):
+                    file.write(keypoints.astype("<f4").tobytes())
+                    clips.append(replace(about, recording=len(recordings) - 1) if recordings else about)
+                else:
+                    with (folder / RECORDINGS).open("ab") as poses, (folder / TIMES).open("ab") as clock:
+                        poses.write(keypoints.astype("<f4").tobytes())
+                        clock.write(np.asarray(times, "<f8").tobytes())
+                    recordings.append(about)
+        info = finish(replace(info, clips=tuple(clips), recordings=tuple(recordings)))
         storage.seal(folder, FORMAT, info)
     return info
 
 
+class _Packed:
+    """Arrays that lie back to back in one memory-mapped file."""
+
+    def __init__(self, file: Path, dtype: str, shapes: Sequence[tuple[int, ...]]) -> None:
+        self._shapes, self._starts = shapes, [0, *itertools.accumulate(map(math.prod, shapes))]
+        if not shapes or file.stat().st_size != np.dtype(dtype).itemsize * self._starts[-1]:
+            raise StorageError(f"{file} is damaged: it does not hold the clips that the manifest lists")
+        self._values = np.asarray(np.memmap(file, dtype, mode="r"))
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self._values[self._starts[index] : self._starts[index + 1]].reshape(self._shapes[index])
+
+
 class Dataset:
+    """A stored dataset, checked against its checksums. `info` describes it."""
+
     def __init__(self, path: Path) -> None:
         folder = storage.SealedFolder(path, FORMAT)
-        self.info = folder.manifest(DatasetInfo)
-        classes = range(len(self.info.labels))
-        for clip in self.info.clips:
-            if clip.label not in classes or min(clip.persons, clip.frames) < 1:
-                raise StorageError(f"{path / storage.MANIFEST} is damaged: {clip.name} has no such label or length")
-        self._pose = (len(self.info.layout), self.info.channels)
-        sizes = [clip.persons * clip.frames * self._pose[0] * self._pose[1] for clip in self.info.clips]
-        self._starts = np.cumsum([0, *sizes])
-        file = folder.file(KEYPOINTS)
-        if not sizes or file.stat().st_size != 4 * sum(sizes):
-            raise StorageError(f"{file} is damaged: it does not hold the clips that the manifest lists")
+        self.info = info = folder.manifest(DatasetInfo)
+        classes, pose = range(len(info.labels)), (len(info.layout), info.channels)
+        damaged = [one.name for one in info.clips if one.label not in classes or min(one.persons, one.frames) < 1]
+        damaged += [
+            one.name
+            for one in info.recordings
+            if min(one.persons, one.frames) < 1
+            or any(part.label not in classes for part in one.intervals)
+            or any(slot not in range(one.persons) for part in one.intervals for slot in part.persons)
+        ]
+        if damaged:
+            raise StorageError(f"{path / storage.MANIFEST} is damaged: {damaged[0]} has no such label or length")
+        self._clips = _Packed(folder.file(KEYPOINTS), "<f4", [(one.persons, one.frames, *pose) for one in info.clips])
+        if info.recordings:
+            shapes = [(one.persons, one.frames, *pose) for one in info.recordings]
+            self._recordings = _Packed(folder.file(RECORDINGS), "<f4", shapes)
+            self._times = _Packed(folder.file(TIMES), "<f8", [(one.frames,) for one in info.recordings])
         self.checksum = str(folder.checksums[storage.MANIFEST]["crc32"] ^ folder.checksums[KEYPOINTS]["crc32"])
-        self._values = np.asarray(np.memmap(file, "<f4", mode="r"))
         self._root: int | None = None
 
     def rooted(self, root: int | None) -> "Dataset":
@@ -89,9 +148,13 @@ class Dataset:
 
     def keypoints(self, index: int) -> Floats:
         """A read-only view of one clip: [persons, frames, joints, channels]."""
-        clip = self.info.clips[index]
-        values = self._values[self._starts[index] : self._starts[index + 1]]
-        poses = values.reshape(clip.persons, clip.frames, *self._pose)
+        return self._with_root(self._clips[index])
+
+    def recording(self, index: int) -> tuple[NDArray[np.float64], Floats]:
+        """One whole recording: its frames' times in seconds, and its keypoints, shaped as a clip's."""
+        return self._times[index], self._with_root(self._recordings[index])
+
+    def _with_root(self, poses: Floats) -> Floats:
         return poses if self._root is None else with_root(poses, self._root, self.info.layout.bone_parents)
 
     def indices(self, split: Split) -> list[int]:

@@ -24,9 +24,12 @@ class LabelledClips:
         self.labels = _columns(info, [info.clips[index].label for index in indices], names)
 
     def keypoints(self, position: int) -> Floats:
-        """A clip of its own length. Another layout's joints are mapped by name, as `predict` maps a file's."""
+        """A clip of its own length."""
+        return self.mapped(self.dataset.keypoints(self.indices[position]))
+
+    def mapped(self, clip: Floats) -> Floats:
+        """The dataset's keypoints in the model's format. Joints are matched by name, as `predict` matches a file's."""
         info, wanted = self.dataset.info, self.wanted
-        clip = self.dataset.keypoints(self.indices[position])
         if list(info.layout.joints) == list(wanted.layout.joints) and info.channel_names == wanted.channel_names:
             return clip
         with blaming(f"the dataset, of {info.layout.name}"):

@@ -1,9 +1,9 @@
 """Scoring the events that live recognition finds in untrimmed recordings."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -29,12 +29,46 @@ class Untrimmed:
     frames: Iterable[Frame]
     actions: list[Span]
     seconds: float
+    name: str = ""
+    """Its file. Empty for joined clips."""
 
 
 @dataclass(frozen=True)
 class Delay:
     median: float
     p90: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A true action or a found event. An action without a match is a miss, and such an event a false alarm."""
+
+    source: Literal["action", "event"]
+    file: str
+    track: Hashable
+    label: str
+    start: float
+    end: float
+    matched: bool
+    overlaps: str | None
+    """The label of the event that overlaps this action most, or of the action that overlaps this event most."""
+
+
+@dataclass(frozen=True)
+class ClassEvents:
+    label: str
+    actions: int
+    events: int
+    precision: float | None
+    recall: float | None
+    start_delay: Delay | None
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    threshold: float
+    recall: float | None
+    false_alarms_an_hour: float
 
 
 @dataclass(frozen=True)
@@ -54,11 +88,17 @@ class EventReport:
     """Seconds from an action's start until its event is announced."""
     end_delay: Delay | None
     """Seconds from its end until its event is reported whole."""
+    classes: list[ClassEvents]
+    outcomes: list[Outcome]
+    """Every action and event, by recording and time."""
+    curve: tuple[CurvePoint, ...] = ()
+    """The result at other thresholds, where it was asked for."""
 
 
 def score_events(live: LiveRecognizer, recordings: Iterable[Untrimmed]) -> EventReport:
-    seconds, actions, events, tight, idle = 0.0, 0, 0, 0, 0
-    start_delays, end_delays = [], []
+    """Follow each recording with `live`, and match the events that it finds to the true actions."""
+    seconds, tight, outcomes = 0.0, 0, list[Outcome]()
+    start_delays, end_delays = defaultdict[str, list[float]](list), []
     for recording in recordings:
         found, announced, reported = [], {}, []
         for time, event in follow(live, tqdm(recording.frames, "following", unit="frame", leave=False, disable=None)):
@@ -68,14 +108,18 @@ def score_events(live: LiveRecognizer, recordings: Iterable[Untrimmed]) -> Event
                 found.append(Span(event.track, event.label, event.start, event.end))
                 reported.append(time)
         pairs = overlaps(found, recording.actions)
-        for event_index, action_index in match(pairs, OVERLAP):
+        matched = match(pairs, OVERLAP)
+        for event_index, action_index in matched:
             span, action = found[event_index], recording.actions[action_index]
-            start_delays.append(announced[span.track, span.start] - action.start)
+            start_delays[action.label].append(announced[span.track, span.start] - action.start)
             end_delays.append(reported[event_index] - action.end)
+        outcomes += _outcomes(recording, found, pairs, dict(matched))
         tight += len(match(pairs, TIGHT_OVERLAP))
-        idle += len(found) - len({pair.event for pair in pairs})
-        seconds, actions, events = seconds + recording.seconds, actions + len(recording.actions), events + len(found)
-    hits, hours = len(start_delays), seconds / 3600
+        seconds += recording.seconds
+    true = Counter(one.label for one in outcomes if one.source == "action")
+    raised = Counter(one.label for one in outcomes if one.source == "event")
+    actions, events, hits, hours = true.total(), raised.total(), len(end_delays), seconds / 3600
+    idle = sum(one.source == "event" and one.overlaps is None for one in outcomes)
     return EventReport(
         hours,
         actions,
@@ -86,9 +130,36 @@ def score_events(live: LiveRecognizer, recordings: Iterable[Untrimmed]) -> Event
         tight_f1=_share(2 * tight, events + actions),
         false_alarms_an_hour=_share(events - hits, hours) or 0.0,
         idle_alarms_an_hour=_share(idle, hours) or 0.0,
-        start_delay=_delay(start_delays),
+        start_delay=_delay([delay for delays in start_delays.values() for delay in delays]),
         end_delay=_delay(end_delays),
+        classes=[
+            _class_events(label, true[label], raised[label], start_delays[label])
+            for label in live.manifest.labels
+            if true[label] or raised[label]
+        ],
+        outcomes=outcomes,
     )
+
+
+def _class_events(label: str, actions: int, events: int, delays: list[float]) -> ClassEvents:
+    hits = len(delays)
+    return ClassEvents(label, actions, events, _share(hits, events), _share(hits, actions), _delay(delays))
+
+
+def _outcomes(recording: Untrimmed, events: list[Span], pairs: list["Pair"], matched: dict[int, int]) -> list[Outcome]:
+    """`matched` gives the action of each event that has one."""
+    actions, found = recording.actions, set(matched.values())
+    # In rising order of overlap, so that the largest is the one that stays.
+    under_event = {pair.event: actions[pair.action].label for pair in sorted(pairs)}
+    under_action = {pair.action: events[pair.event].label for pair in sorted(pairs)}
+    outcomes = [
+        Outcome("action", recording.name, one.track, one.label, one.start, one.end, at in found, under_action.get(at))
+        for at, one in enumerate(actions)
+    ] + [
+        Outcome("event", recording.name, one.track, one.label, one.start, one.end, at in matched, under_event.get(at))
+        for at, one in enumerate(events)
+    ]
+    return sorted(outcomes, key=lambda one: one.start)
 
 
 class Pair(NamedTuple):

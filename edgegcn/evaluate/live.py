@@ -1,7 +1,7 @@
 """Evaluating live recognition, with a model file or one back end of a bundle."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,14 +9,16 @@ from edgegcn.data.mapping import declare
 from edgegcn.data.store import Dataset, Split
 from edgegcn.errors import InputError
 from edgegcn.evaluate.clips import LabelledClips
-from edgegcn.evaluate.events import EventReport, score_events
+from edgegcn.evaluate.events import CurvePoint, EventReport, Untrimmed, score_events
 from edgegcn.evaluate.run import is_bundle, load_on_device, split_indices
-from edgegcn.evaluate.untrimmed import annotated, degraded, joined
+from edgegcn.evaluate.untrimmed import annotated, degraded, joined, stored
 from edgegcn.runtime.bundle import Manifest
 from edgegcn.runtime.guard import InputOptions
 from edgegcn.runtime.live.recognizer import LiveRecognizer
 from edgegcn.runtime.live.settings import ASSUMED_FPS
 from edgegcn.runtime.recognizer import load
+
+_CURVE_THRESHOLDS = (0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
 
 
 @dataclass(frozen=True)
@@ -35,28 +37,44 @@ class LiveEvaluation:
     threads: int | None = None
     inputs: InputOptions = field(default_factory=InputOptions)
 
-    def run(self, source: str | Path, data: Path) -> EventReport:
-        """`data` is a table of the actions in untrimmed recordings, or a dataset whose clips are to be joined."""
-        with self._open(source) as live:
-            model = live.manifest
-            if data.is_file():
-                recordings = annotated(data, model, declare(self.layout, self.channels, model.clip), self.fps)
-            else:
-                dataset = Dataset(data)
-                clips = LabelledClips(dataset, split_indices(dataset, self.split), model.clip, model.labels)
-                fps = next(rate for rate in (self.fps, dataset.info.fps, model.fps, ASSUMED_FPS) if rate is not None)
-                if not 1 <= fps <= 1000:
-                    raise InputError(f"expected --fps from 1 to 1000, got {fps:g}")
-                recordings = joined(clips, model.background, fps, live.settings.max_tracks)
-            return score_events(live, degraded(recordings, self.thin_to, self.drop))
+    def run(self, source: str | Path, data: Path, curve: bool = False) -> EventReport:
+        """Score the model or bundle `source` on `data`: a table of the actions in recordings, or a dataset.
+
+        With `curve`, the recordings are followed again at each of several thresholds.
+        """
+        with self._open(source, self.settings) as live:
+            recordings: Iterable[Untrimmed] = degraded(self._recordings(data, live), self.thin_to, self.drop)
+            if curve:
+                recordings = [replace(one, frames=list(one.frames)) for one in recordings]
+            report, points = score_events(live, recordings), []
+        for threshold in _CURVE_THRESHOLDS if curve else ():
+            if threshold >= self.settings.get("release", 0):
+                with self._open(source, self.settings | {"threshold": threshold}) as live:
+                    found = score_events(live, recordings)
+                points.append(CurvePoint(threshold, found.recall, found.false_alarms_an_hour))
+        return replace(report, curve=tuple(points))
+
+    def _recordings(self, data: Path, live: LiveRecognizer) -> Iterator[Untrimmed]:
+        """A dataset gives its own recordings if it has some, and otherwise its clips joined with pauses."""
+        model = live.manifest
+        if data.is_file():
+            return annotated(data, model, declare(self.layout, self.channels, model.clip), self.fps)
+        dataset = Dataset(data)
+        clips = LabelledClips(dataset, split_indices(dataset, self.split), model.clip, model.labels)
+        if dataset.info.recordings:
+            return stored(clips, self.split, model.background)
+        fps = next(rate for rate in (self.fps, dataset.info.fps, model.fps, ASSUMED_FPS) if rate is not None)
+        if not 1 <= fps <= 1000:
+            raise InputError(f"expected --fps from 1 to 1000, got {fps:g}")
+        return joined(clips, model.background, fps, live.settings.max_tracks)
 
     @contextlib.contextmanager
-    def _open(self, source: str | Path) -> Iterator[LiveRecognizer]:
+    def _open(self, source: str | Path, settings: dict[str, float]) -> Iterator[LiveRecognizer]:
         if is_bundle(source, self.backend):
             with load(
                 source, self.backend, device=self.device, threads=self.threads, **vars(self.inputs)
             ) as recognizer:
-                yield recognizer.live(**self.settings)
+                yield recognizer.live(**settings)
             return
         from edgegcn.models.expectations import expectations_of
 
@@ -65,4 +83,4 @@ class LiveEvaluation:
         described = (config.clip_format, config.labels, config.streams, config.fps, config.credit)
         manifest = Manifest(*described, 0, 0, (), config.action_seconds, config.background, config.seen_share)
         manifest = replace(manifest, expectations=expectations_of(model))
-        yield LiveRecognizer(manifest, model.logits, self.inputs, **self.settings)
+        yield LiveRecognizer(manifest, model.logits, self.inputs, **settings)

@@ -8,12 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from edgegcn import records
+from edgegcn.data.clip_file import find_recording
+from edgegcn.data.clip_list import read_clip_list
 from edgegcn.data.frames import read_frames
+from edgegcn.data.intervals import checked_actions
+from edgegcn.data.labels import folded
 from edgegcn.data.mapping import Declared
 from edgegcn.data.pauses import SENSOR_NOISE, join, main_person, with_noise
 from edgegcn.data.persons import Frame
-from edgegcn.errors import InputError
-from edgegcn.evaluate.actions_file import read_actions
+from edgegcn.data.store import Split
+from edgegcn.errors import InputError, blaming
 from edgegcn.evaluate.clips import LabelledClips
 from edgegcn.evaluate.events import Span, Untrimmed
 from edgegcn.runtime.bundle import Manifest
@@ -24,20 +29,48 @@ PAUSE_SECONDS = (1, 3)
 _CLIPS_A_RECORDING, _SIDE_BY_SIDE = 200, 32
 
 
-def annotated(path: Path, model: Manifest, declared: Declared, fps: float | None) -> Iterator[Untrimmed]:
+def annotated(table: Path, model: Manifest, declared: Declared, fps: float | None) -> Iterator[Untrimmed]:
     """The recordings that a table of actions names."""
-    for source, actions in read_actions(path, model.labels).items():
-        frames = list(read_frames(source, model.clip, declared, fps, model.fps or ASSUMED_FPS))
-        times, tracks = [time for time, _ in frames], {str(track) for _, people in frames for track in people}
-        for action in actions:
-            if action.start > max(times) or action.end < min(times):
-                raise InputError(
-                    f"{path}: {action.label} from {action.start:g} to {action.end:g} lies outside {source}, "
-                    f"which runs from {min(times):g} to {max(times):g}; expected seconds"
-                )
-            if action.track is not None and action.track not in tracks:
-                raise InputError(f"{path}: {source} has no track {action.track!r}")
-        yield Untrimmed(frames, [one for one in actions if one.label != model.background], max(times) - min(times))
+    spelling = {folded(label): label for label in model.labels} | {label: label for label in model.labels}
+    with blaming(table):
+        entries = read_clip_list(table)
+        if entries[0].actions is None:
+            raise InputError("expected a dataset, or a table of actions with the columns file, label, start, end")
+        for action in (action for entry in entries for action in entry.actions or ()):
+            with blaming(f"line {action.line}"):
+                label = spelling.setdefault(action.label, spelling.get(folded(action.label), action.label))
+                records.require_known("class for this model", label, model.labels)
+    for entry in entries:
+        frames = list(read_frames(entry.path, model.clip, declared, fps, model.fps or ASSUMED_FPS))
+        times, tracks = np.array([time for time, _ in frames]), {track for _, people in frames for track in people}
+        numbers = None
+        if any(action.in_frames for action in entry.actions or ()):
+            numbers = find_recording(entry.path).read().numbers
+        with blaming(table):
+            actions = checked_actions(entry.actions or (), entry.name, times, numbers, tracks)
+        spans = [Span(one.track, spelling[one.label], one.start, one.end) for one in actions]
+        yield Untrimmed(
+            frames, [one for one in spans if one.label != model.background], float(np.ptp(times)), entry.name
+        )
+
+
+def stored(clips: LabelledClips, split: Split, background: str | None) -> Iterator[Untrimmed]:
+    """The whole recordings of a dataset's split. Each person slot is a track."""
+    info = clips.dataset.info
+    names = {info.clips[index].label: clips.names[at] for index, at in zip(clips.indices, clips.labels, strict=True)}
+    for index, about in enumerate(info.recordings):
+        if about.split == split:
+            times, keypoints = clips.dataset.recording(index)
+            frames = [
+                (time, {slot: pose for slot, pose in enumerate(poses) if pose.any()})
+                for time, poses in zip(times.tolist(), clips.mapped(keypoints).swapaxes(0, 1), strict=True)
+            ]
+            spans = []
+            for one in about.intervals:
+                track = one.persons[0] if len(one.persons) == 1 and about.persons > 1 else None
+                if names[one.label] != background:
+                    spans.append(Span(track, names[one.label], one.start, one.end))
+            yield Untrimmed(frames, spans, float(np.ptp(times)), about.name)
 
 
 def joined(clips: LabelledClips, background: str | None, fps: float, max_tracks: int) -> Iterator[Untrimmed]:

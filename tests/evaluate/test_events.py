@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -22,6 +23,11 @@ def test_each_kind_of_mistake_is_counted():
     assert (found.events, found.actions, found.precision, found.recall, found.f1) == (4, 4, 0.25, 0.25, 0.25)
     assert (found.false_alarms_an_hour, found.idle_alarms_an_hour, found.tight_f1) == (6, 2, 0)
     assert found.start_delay.median == pytest.approx(1.6, abs=0.21)
+    assert [(row.label, row.actions, row.events, row.recall) for row in found.classes] == [
+        *(("lift", 3, 4, 1 / 3), ("kick", 1, 0, 0))
+    ]
+    mistakes = {(one.source, one.label, one.overlaps) for one in found.outcomes if not one.matched}
+    assert {("action", "kick", "lift"), ("event", "lift", "kick"), ("event", "lift", None)} < mistakes
 
 
 def test_a_graze_is_no_match_and_one_event_matches_one_action():
@@ -68,17 +74,33 @@ def test_a_table_of_actions_scores_untrimmed_recordings(score, table):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("start", "from", "columns file, label, start, end"),
+        ("start", "when", "only one of the columns start and end"),
         ("kick", "kik", "line 3: unknown class"),
         ("2,4", "4,2", "line 2: expected a start and a later end"),
         ("2,4", "60,120", "lies outside"),
-        ("6.5", "6,5", "at most 4 cells"),
+        ("6.5", "6,5", "has 5 cells; expected 4"),
         ("end\nwalk in.npy,lift,2,4", "end,track\nwalk in.npy,lift,2,4,7", "no track '7'"),
-        ("still", "absent", "No such file"),
+        ("still", "absent", "absent.npy does not exist"),
     ],
 )
 def test_a_bad_table_is_one_error(score, old, new, message):
     assert message in score(TABLE.replace(old, new))
+
+
+@pytest.mark.parametrize("converted", [False, True])
+def test_each_mistake_is_listed_and_drawn(command, score, tmp_path, converted):
+    score(TABLE.replace("lift,2,4", "kick,2,4"))
+    data = [tmp_path / "actions.csv", "--fps", 10]
+    if converted:
+        options = "--layout", "ntu-25", "--channels", "xyz", "--test-share", 1
+        assert command("data", "convert", *data, *options, "--out", tmp_path / "data")[0] == 0
+        data = [tmp_path / "data", "--events"]
+    out = command("eval", tmp_path, *data)[1]
+    assert re.search(r"\nkick +2 +1 +100.0% +50.0%", out)
+    assert re.search(r"walk in.npy +2.00 +4.00 +kick +miss, overlapped by lift", out)
+    assert re.search(r"walk in.npy .* lift +false alarm, during kick", out)
+    found = json.loads(command("eval", tmp_path, *data, "--json", "--picture", tmp_path / "a.svg")[1])
+    assert found["curve"][0]["recall"] == 0.5 and "walk in.npy" in (tmp_path / "a.svg").read_text()
 
 
 def test_a_datasets_clips_are_joined_with_pauses(command, monkeypatch, tmp_path):
@@ -87,7 +109,7 @@ def test_a_datasets_clips_are_joined_with_pauses(command, monkeypatch, tmp_path)
     rows = [(clips[index % 2][None], index % 2, "test", str(index // 3)) for index in range(6)]
     store(tmp_path / "data", rows, labels=("lift", "kick"), mirrored_labels=None)
     code, out, _ = command("eval", tmp_path, tmp_path / "data", "--events", "--thin-to", 15, "--drop", 0.1)
-    assert code == 0 and "6 events for 6 actions" in out and out.count("100.0%") == 4
+    assert code == 0 and "6 events for 6 actions" in out and out.count("100.0%") == 8
     assert "add --events" in command("eval", tmp_path, tmp_path / "data", "--drop", 0.1)[2]
 
 

@@ -6,13 +6,13 @@ import pytest
 
 from edgegcn import records
 from edgegcn.data.clip_file import single
+from edgegcn.data.clip_list import read_clip_list
 from edgegcn.data.convert import without
 from edgegcn.data.frames import read_frames
 from edgegcn.data.labels import read_labels
 from edgegcn.data.mapping import Declared
 from edgegcn.data.source import Sample
 from edgegcn.errors import InputError
-from edgegcn.evaluate.actions_file import read_actions
 from edgegcn.skeleton.clips import PoseFormat
 from tests.cpp.idle_bundle import FORMAT
 
@@ -115,10 +115,10 @@ def test_an_excluded_clip_in_any_spelling(saved, line):
 
 
 def test_an_actions_times_with_a_comma(saved):
-    ((action,),) = read_actions(saved("file;label;start;end\na;fall;1,200;1,203"), ("fall",)).values()
+    (action,) = read_clip_list(saved("file;label;start;end\na.csv;fall;1,200;1,203"))[0].actions
     assert (action.start, action.end) == (1.2, 1.203)
     with pytest.raises(InputError, match="line 2: the comma in '1,200' may mark decimals or thousands"):
-        read_actions(saved('file,label,start,end\na,fall,"1,200","1,203"'), ("fall",))
+        read_clip_list(saved('file,label,start,end\na.csv,fall,"1,200","1,203"'))
 
 
 def test_settings_mean_what_they_say(saved):

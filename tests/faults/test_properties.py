@@ -20,7 +20,6 @@ from edgegcn.data.labels import read_labels
 from edgegcn.data.mapping import Declared, own_format
 from edgegcn.data.source import Sample
 from edgegcn.errors import InputError
-from edgegcn.evaluate.actions_file import read_actions
 from edgegcn.skeleton.clips import ClipFormat
 from edgegcn.skeleton.layout import Layout, built_in, find_layout
 from edgegcn.train.recipe import recipe_for
@@ -92,7 +91,7 @@ OTHERS = {
     "list.csv": ('path,label,subject\nlist.csv,"fall",1\n.,sit,2', read_clip_list),
     "labels.txt": ('fall\n"sit"\n', lambda path: read_labels(path, 2)),
     "exclude.txt": ("fall/a.csv\nb,c", lambda path: without([Sample("b", None, 0, None)], path)),
-    "actions.csv": ("file,label,start,end,track\na.json,fall,1.5,3,1", lambda path: read_actions(path, ("fall",))),
+    "actions.csv": ("file,label,start,end,track\nactions.csv,fall,1.5,3,1", read_clip_list),
 }
 WORDS = [*'\n\r\t ,;|"#-+.:[]{}&*!\\\0é²٣', "", "nan", "inf", "1e308", "-1e308", "1e999", "9" * 40, "9" * 5000, "null"]
 EDITS = st.lists(

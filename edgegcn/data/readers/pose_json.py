@@ -1,6 +1,7 @@
 """The JSON of OpenPose, AlphaPose, MMPose, Kinetics-Skeleton and NW-UCLA, told apart by their keys."""
 
 import contextlib
+import json
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime, timezone
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgegcn.data.readers.text import read_json
+from edgegcn.data.readers.text import filled_lines, read_json, read_text
 from edgegcn.data.recording import Recording, from_slots, tracks_from_ids
 from edgegcn.errors import InputError, blaming
 from edgegcn.skeleton.layout import built_in
@@ -77,6 +78,19 @@ def read_pose_json(path: Path) -> Recording:
             if isinstance(content.get(key), list):
                 return read(content)
     raise InputError("expected poses from OpenPose, AlphaPose, MMPose, Kinetics-Skeleton or NW-UCLA")
+
+
+def read_pose_lines(path: Path) -> Recording:
+    """The JSON Lines that `stream` takes, a frame a line."""
+    poses, times = _Poses(), list[Any]()
+    for number, line in filled_lines(read_text(path)):
+        with _expecting("a stream", f"line {number}"):
+            frame = json.loads(line)
+            for person in frame["people"]:
+                pose = _floats(person["keypoints"])
+                poses.add(len(times), pose, person.get("id"))
+            times.append(frame.get("time"))
+    return poses.recording(len(times), times=None if None in times else _floats(times))
 
 
 def is_openpose_frame(path: Path) -> bool:
