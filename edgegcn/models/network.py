@@ -44,15 +44,15 @@ class StreamNetwork(nn.Module):
     def normalised(self, features: Tensor) -> Tensor:
         """The first block's input: [N * M, V, T, C]."""
         clips, persons, frames, joints, channels = features.shape
-        x = self.input_norm(features.transpose(1, 2).reshape(clips, -1, self.input_norm.num_features))
-        return x.view(clips, frames, persons, joints, channels).permute(0, 2, 3, 1, 4).flatten(0, 1).contiguous()
+        x = features.permute(1, 3, 4, 0, 2).reshape(-1, self.input_norm.num_features, clips * frames)
+        x = self.input_norm.channels_first(x.contiguous()).view(persons, joints, channels, clips, frames)
+        return x.permute(3, 0, 1, 4, 2).flatten(0, 1)
 
     def pooled(self, features: Tensor) -> Tensor:
         """[N, M, channel]"""
         x = self.normalised(features)
+        x = x.contiguous() if self.encoder is None else self.encoder(x)
         links = None if self.links is None else self.links(x)
-        if self.encoder is not None:
-            x = self.encoder(x)
         for block in self.blocks:
             x = block(x, links)
         return x.mean((1, 2)).view(*features.shape[:2], -1)

@@ -14,6 +14,10 @@ class ChannelNorm(nn.BatchNorm1d):
     def forward(self, x: Tensor) -> Tensor:
         return super().forward(x.flatten(0, -2)).view(x.shape)
 
+    def channels_first(self, x: Tensor) -> Tensor:
+        """The same for [batch, channel, position]."""
+        return super().forward(x)
+
 
 class Projection(nn.Module):
     """A pointwise convolution and its batch norm."""

@@ -1,4 +1,8 @@
-"""The layers of `lite`, which merges a frame's joints into one vector before it mixes frames."""
+"""The layers of `lite`, which merges a frame's joints into one vector before it mixes frames.
+
+The encoder works on [joint, channel, every frame of the batch]. A CPU trains that about twice as fast as a layout
+whose last axis is the few channels.
+"""
 
 from torch import Tensor, nn
 
@@ -21,8 +25,9 @@ class FrameGraphConv(nn.Module):
         self.norm = ChannelNorm(width)
 
     def forward(self, x: Tensor) -> Tensor:
-        gathered = (self.graph.T @ x.flatten(2)).view(x.shape)
-        return (x + self.norm(self.own(x) + self.neighbours(gathered))).relu()
+        gathered = (self.graph.T @ x.flatten(1)).view(x.shape)
+        mixed = _pointwise(self.own, x).baddbmm(self.neighbours.weight.expand(len(x), -1, -1), gathered)
+        return self.norm.channels_first(mixed).add_(x).relu_()
 
 
 class FrameEncoder(nn.Module):
@@ -36,10 +41,13 @@ class FrameEncoder(nn.Module):
         self.merge = Projection(len(layout) * width, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.embed(x).relu()
+        persons, _, frames, _ = x.shape
+        x = _pointwise(self.embed.linear, x.permute(1, 3, 0, 2).flatten(2))
+        x = self.embed.norm.channels_first(x).relu_()
         for convolution in self.convolutions:
             x = convolution(x)
-        return self.merge(self.dropout(x.transpose(1, 2).flatten(2))).relu()[:, None]
+        vectors = self.merge.norm.channels_first(_pointwise(self.merge.linear, x.flatten(0, 1)[None])).relu_()
+        return self.dropout(vectors[0].T.contiguous()).view(persons, 1, frames, -1)
 
 
 class TemporalBlock(nn.Module):
@@ -52,4 +60,8 @@ class TemporalBlock(nn.Module):
         self.temporal_norm = ChannelNorm(width)
 
     def forward(self, x: Tensor, links: None = None) -> Tensor:
-        return (x[:, :, :: self.stride] + self.temporal_norm(self.temporal(x))).relu()
+        return (x[:, :, :: self.stride] + self.temporal_norm(self.temporal(x))).relu_()
+
+
+def _pointwise(linear: nn.Linear, x: Tensor) -> Tensor:
+    return linear.bias[:, None].baddbmm(linear.weight.expand(len(x), -1, -1), x)
