@@ -13,7 +13,7 @@ _OFF = {"structural_order": 0, "actional_width": 0, "attention": (), "temporal_e
 # A short, plain recipe, with the augmentation usual for NW-UCLA. One stream has no fusion to hold clips out for.
 _TRAINING = {"epochs": 40, "learning_rate": 0.008, "validation": 0, "tilt_degrees": 30, "turn_degrees": 60}
 _TRAINING |= {"bone_stretch": 0, "min_motion": 1, "noise": 0, "hold": 0, "uneven_speed": 0}
-_TRAINING |= {"batch": 32, "consistency": 0, "min_crop": 0.7}
+_TRAINING |= {"batch": 32, "consistency": 0, "min_crop": 0.7, "balance": False}
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from edgegcn.data.store import ClipInfo, Dataset
 from edgegcn.evaluate.clips import LabelledClips
 from edgegcn.evaluate.scores import accuracy
 from edgegcn.train.loop import Trainer
-from edgegcn.train.phases import Phase
+from edgegcn.train.phases import training_phase
 from edgegcn.train.processes import join
 from edgegcn.train.recipe import recipe_for
 from edgegcn.train.settings import Settings, read_sections, starting_model
@@ -45,7 +45,7 @@ def validate(dataset: Dataset, settings: Settings, name: str) -> str:
     recipe = recipe_for(settings.preset, dataset.info, **settings.training)
     model, (learnt, scored) = starting_model(dataset, settings, recipe.seed), split(dataset, name)
     with join() as processes:
-        Trainer(model, dataset, recipe, processes).train([Phase(name, learnt, recipe.epochs)])
+        Trainer(model, dataset, recipe, processes).train([training_phase(recipe, learnt)])
     clips = LabelledClips(dataset, scored, model.config.clip_format, model.config.labels)
     by_stream = model.logits_by_stream(clips.fitted())
     figures = []

@@ -12,6 +12,7 @@ from edgegcn.cli.common import (
     names,
     note,
     output_options,
+    printable,
 )
 
 
@@ -22,7 +23,7 @@ from edgegcn.cli.common import (
 @click.option("--config", type=PATH, metavar="YAML", help="Model and training settings.")
 @click.option("--from", "start_from", metavar="MODEL", help="Fine-tune this model, or default.")
 @click.option("--streams", type=names, metavar="A,B", help="Default: the preset's.")
-@click.option("--epochs", type=int, metavar="N", help="Default: the preset's.")
+@click.option("--epochs", type=int, metavar="N", help="Passes over the training clips (default: the preset's).")
 @click.option(
     "--batch",
     type=click.IntRange(max=1 << 20),
@@ -47,11 +48,13 @@ def run(
 
     DATASET is from `edgegcn data convert`.
     """
-    from edgegcn.evaluate.tables import headline
+    from edgegcn.evaluate.tables import headline, worst_class
     from edgegcn.train.folder import MODEL
+    from edgegcn.train.memory import keep_freed_memory
     from edgegcn.train.run import run_training
     from edgegcn.train.settings import Settings, read_sections
 
+    keep_freed_memory()
     sections = read_sections(config) if config else {}
     model = sections.get("model", {}) | given(options, "streams")
     training = sections.get("training", {}) | given(options, "epochs", "batch", "validation", "seed", "live")
@@ -61,6 +64,7 @@ def run(
         return
     if summary.validation:
         print(f"top-1 {summary.validation.top1:.1%} on the {summary.validation.clips} validation clips")
+        print(worst_class(summary.validation.classes, printable))
     if summary.test:
-        print(headline(summary.test, "test"))
+        print(headline(summary.test, "test", printable))
     note(f"wrote {out / MODEL}")

@@ -29,7 +29,9 @@ def save_model(model: Model, out: Path, half: bool = False) -> None:
         tensors[_VALIDATION] = model.validation_logits.half().contiguous()
     config = json.dumps(FORMAT.stamp(model.config))
     with outputs.atomic(out) as draft:
-        draft.write_bytes(safetensors.torch.save(tensors, {"config": config, "crc32": _crc(config, tensors)}))
+        draft.write_bytes(
+            safetensors.torch.save(tensors, {"config": config, "crc32": weights_checksum(tensors, config)})
+        )
 
 
 def load_model(source: str | Path) -> Model:
@@ -48,7 +50,7 @@ def load_model(source: str | Path) -> Model:
             "A PyTorch checkpoint goes through `edgegcn import` first."
         ) from None
     settings = FORMAT.unstamp(stamped, path)
-    if metadata.get("crc32") != _crc(metadata["config"], tensors):
+    if metadata.get("crc32") != weights_checksum(tensors, metadata["config"]):
         raise StorageError(f"{path} is damaged: its contents do not match its checksum")
     try:
         # The checksum covers the bytes, and not the type that they are read as.
@@ -62,8 +64,9 @@ def load_model(source: str | Path) -> Model:
     return model.eval()
 
 
-def _crc(config: str, tensors: dict[str, Tensor]) -> str:
+def weights_checksum(tensors: dict[str, Tensor], config: str = "") -> str:
+    """The CRC-32 of `config`, and then of the tensors in the order of their names."""
     crc = zlib.crc32(config.encode())
     for name in sorted(tensors):
-        crc = zlib.crc32(tensors[name].reshape(-1).view(torch.uint8).numpy().data, crc)
+        crc = zlib.crc32(tensors[name].cpu().reshape(-1).view(torch.uint8).numpy().data, crc)
     return str(crc)

@@ -1,6 +1,7 @@
 """The host's part of a training batch: choosing clips, retiming them and fitting them to the model's length."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,13 +14,21 @@ from edgegcn.train.recipe import Recipe
 _SPEEDS = 5
 
 
-def steps_an_epoch(clips: int, batch: int) -> int:
-    return math.ceil(clips / batch)
+def shuffled_batches(
+    groups: Sequence[Sequence[int]], steps: int, batch: int, random: np.random.Generator
+) -> NDArray[np.intp]:
+    """Indices [step, batch], with equally many from each group. A group repeats only once all of it is drawn."""
+    each = math.ceil(steps * batch / len(groups))
+    drawn = [np.resize(random.permutation(group), each) for group in groups]
+    return random.permutation(np.concatenate(drawn))[: steps * batch].reshape(steps, batch)
 
 
-def shuffled_batches(indices: Sequence[int], batch: int, random: np.random.Generator) -> NDArray[np.intp]:
-    """[step, batch]. The last batch is filled from the first, so that every step and process has one shape."""
-    return np.resize(random.permutation(indices), (steps_an_epoch(len(indices), batch), batch))
+def by_class(dataset: Dataset, indices: Sequence[int]) -> list[list[int]]:
+    """`indices`, in a group for each class that has any."""
+    groups = defaultdict(list)
+    for index in indices:
+        groups[dataset.info.clips[index].label].append(index)
+    return list(groups.values())
 
 
 def retimed_batch(

@@ -2,6 +2,7 @@
 
 import fcntl
 import io
+import logging
 import warnings
 import zipfile
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ FORMAT = storage.Format("checkpoint", 1)
 MODEL, SUMMARY, CURVES, CHECKPOINT = "model.safetensors", "summary.json", "curves.png", "checkpoint.pt"
 _LOCK = ".lock"
 
+_log = logging.getLogger("edgegcn")
+
 
 @dataclass(frozen=True)
 class _Header:
@@ -31,7 +34,11 @@ class RunFolder:
         self.path, self.identity, self.checkpoint = path, identity, path / CHECKPOINT
 
     def open(self, force: bool) -> State | None:
-        """The state to resume from, if any. An earlier model stays until the new one is ready, even with `force`."""
+        """Lock the folder, and return the state to resume from, if any.
+
+        `force` replaces a finished run, or a checkpoint that this run cannot resume. An earlier model stays until
+        the new one is ready.
+        """
         if self.path.exists() and not self.path.is_dir():
             raise StorageError(f"{self.path} is a file; expected a folder for the run")
         self.path.mkdir(parents=True, exist_ok=True)
@@ -40,8 +47,13 @@ class RunFolder:
         with outputs.refusing_if_locked(self.path):
             fcntl.lockf(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         try:
-            if self.checkpoint.exists() and not force:
-                return self._resumed()
+            if self.checkpoint.exists():
+                try:
+                    return self._resumed()
+                except StorageError as error:
+                    if not force:
+                        raise StorageError(f"{error}, or pass --force to start again") from None
+                    _log.warning("starting again: %s is damaged or is of a run with other settings", self.checkpoint)
             for name in (MODEL, SUMMARY, CURVES):
                 outputs.refuse_overwrite(self.path / name, force)
         except StorageError:
@@ -72,12 +84,12 @@ class RunFolder:
         except Exception:  # A damaged archive or pickle can raise nearly anything.
             stored = None
         if stored is None:
-            raise StorageError(f"{self.checkpoint} is damaged: pass --force to start again")
+            raise StorageError(f"{self.checkpoint} is damaged: delete it")
         stored = FORMAT.unstamp(stored, self.checkpoint)
         for key, now in self.identity.items():
             if (before := stored["identity"].get(key)) != now:
                 raise StorageError(
                     f"{self.path} holds an unfinished run whose {key} is {before}, not {now}: repeat its command to "
-                    "resume it, choose another name, or pass --force to replace it"
+                    "resume it, choose another name"
                 )
         return stored["state"]

@@ -21,7 +21,7 @@ from edgegcn.evaluate.clips import LabelledClips
 from edgegcn.evaluate.scores import accuracy
 from edgegcn.models.network import Model
 from edgegcn.train.augment import Augment
-from edgegcn.train.batches import retimed_batch, shuffled_batches, steps_an_epoch
+from edgegcn.train.batches import by_class, retimed_batch, shuffled_batches
 from edgegcn.train.phases import Phase
 from edgegcn.train.processes import Processes
 from edgegcn.train.recipe import Recipe
@@ -32,7 +32,7 @@ State = dict[str, Any]
 
 _log = logging.getLogger("edgegcn")
 _VALIDATIONS_A_PHASE = 8
-_VARIED_CLIPS, _MOST_COPIES = 2000, 16
+_AUGMENTED_CLIPS, _MOST_COPIES = 2000, 16
 _FRAMES_THAT_REPAY_COMPILING = 100_000_000
 """An estimate: several minutes of a fast GPU's time."""
 
@@ -50,7 +50,7 @@ class Epoch:
 class Trainer:
     """Trains `model` in place, and leaves it as the last step's.
 
-    `validation_logits` [stream, clip, class] are the last validation's: the held-out clips, then varied copies of them.
+    `validation_logits` [stream, clip, class] are the final weights', on the held-out clips and then augmented copies.
     """
 
     def __init__(self, model: Model, dataset: Dataset, recipe: Recipe, processes: Processes) -> None:
@@ -70,7 +70,7 @@ class Trainer:
             self.model.load_state_dict(resume["model"])
             self.history = [Epoch(**epoch) for epoch in resume["history"]]
             self.validation_logits = resume["validation_logits"]
-        steps = [self._steps(phase) for phase in phases for _ in range(phase.epochs)]
+        steps = [phase.steps_an_epoch for phase in phases for _ in range(phase.epochs)]
         hidden = None if self.processes.leads else True
         with tqdm(total=sum(steps), initial=sum(steps[: len(self.history)]), unit="step", disable=hidden) as progress:
             first = 0
@@ -104,14 +104,16 @@ class Trainer:
     def _epoch(self, phase: Phase, epoch: int, step: Step, progress: tqdm) -> tuple[float, dict[str, float]]:
         """Gives the last learning rate, and each stream's mean loss."""
         recipe, processes, config = self.recipe, self.processes, self.model.config
-        batches = shuffled_batches(phase.indices, recipe.batch, np.random.default_rng([recipe.seed, len(self.history)]))
+        groups = by_class(self.dataset, phase.indices) if recipe.balance else [phase.indices]
+        shared_random = np.random.default_rng([recipe.seed, len(self.history)])  # The same in every process.
+        batches = shuffled_batches(groups, phase.steps_an_epoch, recipe.batch, shared_random)
         random, total = self._seed(), torch.zeros(len(config.streams), device=processes.device)
         windows = LiveWindows(self.dataset, phase.indices, config) if recipe.live else None
         steps = phase.epochs * len(batches)
         step.objectives.train()
         for number, batch in enumerate(batches[:, processes.rank :: processes.count], epoch * len(batches)):
-            keypoints, labels = self._varied(np.tile(batch, recipe.copies), windows, random)
-            rate = phase.rate_share * recipe.rate(number, steps)
+            keypoints, labels = self._augmented(np.tile(batch, recipe.copies), windows, random)
+            rate = recipe.rate(number, steps)
             total += step(keypoints, labels, rate, number / steps)
             progress.update()
         losses = processes.mean(total / len(batches)).tolist()
@@ -119,7 +121,7 @@ class Trainer:
             raise EdgeGcnError(f"training diverged in epoch {len(self.history) + 1}: lower the learning rate")
         return rate, dict(zip(config.streams, losses, strict=True))
 
-    def _varied(
+    def _augmented(
         self, batch: NDArray[np.intp], windows: LiveWindows | None, random: np.random.Generator
     ) -> tuple[torch.Tensor, torch.Tensor]:
         wanted = self.model.config.clip_format
@@ -129,19 +131,19 @@ class Trainer:
         return self._augment(self._to_device(clips), self._to_device(classes))
 
     @torch.no_grad()
-    def _varied_logits(self, indices: Sequence[int]) -> torch.Tensor:
+    def _augmented_logits(self, indices: Sequence[int]) -> torch.Tensor:
         """Early exit is calibrated on these too, because a few held-out subjects show few of the hard cases."""
-        copies = np.tile(indices, min(_MOST_COPIES, math.ceil(_VARIED_CLIPS / len(indices))))
+        copies = np.tile(indices, min(_MOST_COPIES, math.ceil(_AUGMENTED_CLIPS / len(indices))))
         windows = LiveWindows(self.dataset, indices, self.model.config) if self.recipe.live else None
-        random, batches = self._seed(), np.array_split(copies, steps_an_epoch(len(copies), self.recipe.batch))
-        return torch.cat([self.model.stream_logits(self._varied(batch, windows, random)[0]) for batch in batches], 1)
+        random, batches = self._seed(), np.array_split(copies, math.ceil(len(copies) / self.recipe.batch))
+        return torch.cat([self.model.stream_logits(self._augmented(batch, windows, random)[0]) for batch in batches], 1)
 
     def _validate(self, indices: Sequence[int], last: bool) -> dict[str, float]:
         config = self.model.config
         clips = LabelledClips(self.dataset, indices, config.clip_format, config.labels)
-        logits = self.model.eval().logits_by_stream(clips.fitted())
+        logits = self.model.eval().logits_by_stream(clips.fitted(), self.recipe.batch // self.processes.count)
         if last:
-            self.validation_logits = torch.cat([torch.from_numpy(logits), self._varied_logits(indices).cpu()], 1)
+            self.validation_logits = torch.cat([torch.from_numpy(logits), self._augmented_logits(indices).cpu()], 1)
         scored = zip((*config.streams, "fused"), (*logits, self.model.fused(logits)), strict=True)
         return {name: accuracy(own, clips.labels).top1 for name, own in scored}
 
@@ -168,16 +170,14 @@ class Trainer:
         torch.manual_seed(random.integers(2**63))
         return random
 
-    def _steps(self, phase: Phase) -> int:
-        return steps_an_epoch(len(phase.indices), self.recipe.batch)
-
     def _compiles(self, phase: Phase) -> bool:
         if self.recipe.compile is not None:
             return self.recipe.compile
         config, device = self.model.config, self.processes.device
-        frames = phase.epochs * len(phase.indices) * len(config.streams) * config.persons * config.frames
+        clips = phase.epochs * phase.steps_an_epoch * self.recipe.batch * self.recipe.copies
+        frames = clips * len(config.streams) * config.persons * config.frames
         able = device.type == "cuda" and _has_triton(device)
-        return able and self.recipe.copies * frames > _FRAMES_THAT_REPAY_COMPILING
+        return able and frames > _FRAMES_THAT_REPAY_COMPILING
 
     def _to_device(self, array: np.ndarray) -> torch.Tensor:
         tensor, device = torch.from_numpy(array), self.processes.device

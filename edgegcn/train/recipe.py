@@ -1,13 +1,19 @@
 """How each preset is trained."""
 
 import math
+import sys
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
 
 from edgegcn import records
 from edgegcn.data.store import DatasetInfo
-from edgegcn.errors import InputError
 from edgegcn.models.config import PRESETS
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Degrees = Annotated[float, Meta(ge=0, le=180)]
+Count = Annotated[int, Meta(ge=0, lt=2**32)]
 
 _FINE_TUNING_RATE_SHARE = 0.25
 _FINE_NTU_ACTIONS = (1, 2, 3, 10, 11, 12, 16, 17, 28, 29, 30, 31, 32, 41, 44, 47)
@@ -18,47 +24,49 @@ _FINE_NTU_ACTIONS = (1, 2, 3, 10, 11, 12, 16, 17, 28, 29, 30, 31, 32, 41, 44, 47
 class Recipe:
     """The defaults are the paper's section 4.3."""
 
-    epochs: int = 50
-    batch: int = 64
+    epochs: Annotated[int, Meta(ge=1)] = 50
+    min_steps: Count = 0
+    """A small dataset's epochs are lengthened until the run has this many steps. Setting `epochs` makes it 0."""
+    batch: Annotated[int, Meta(ge=1)] = 64
     """Clips a step, over all processes together."""
     optimiser: Literal["sgd", "muon"] = "sgd"
-    learning_rate: float = 0.1
-    weight_decay: float = 1e-4
+    learning_rate: Annotated[float, Meta(gt=0, le=sys.float_info.max)] = 0.1
+    weight_decay: Share = 1e-4
     schedule: Literal["steps", "cosine"] = "steps"
     """`steps` divides the rate by 10 at 60% and 80% of a phase. `cosine` warms up over the first tenth."""
-    label_smoothing: float = 0.0
-    consistency: float = 0.0
+    label_smoothing: Share = 0.0
+    consistency: Annotated[float, Meta(ge=0, le=10)] = 0.0
     """Above 0, a step learns two augmented copies of each clip, and this weighs how much their predictions differ."""
-    distrust: float = 0.0
+    distrust: Share = 0.0
     """For data with wrong labels: a clip's loss is weighted by p / (p + this), where p is its label's probability."""
-    validation: float = 0.05
+    validation: Annotated[float, Meta(ge=0, le=0.5)] = 0.05
     """The share of the training clips that is held out to fit the fusion weights and the temperature."""
-    final_share: float = 0.0
-    """The share of the epochs that comes after that fit, on the held-out clips too."""
-    link_epochs: int = 3
+    balance: bool = True
+    """Draw every class equally often, so that a rare one is learnt."""
+    link_epochs: Count = 3
     """For a new model with actional links: the epochs in which their encoder first learns to predict motion."""
-    min_crop: float = 1.0
+    min_crop: Annotated[float, Meta(gt=0, le=1)] = 1.0
     """Each clip is cut to a random window of at least this share of its frames."""
-    hold: float = 0.0
+    hold: Annotated[float, Meta(ge=0, le=2)] = 0.0
     """Its first and last poses are each held for up to this share of its length, and mostly for little."""
-    uneven_speed: float = 0.0
+    uneven_speed: Annotated[float, Meta(ge=0, le=2)] = 0.0
     """The largest logarithm of the factor by which its speed wanders."""
-    tilt_degrees: float = 0.0
+    tilt_degrees: Degrees = 0.0
     """The largest rotation about x, or within the image for 2D keypoints."""
-    turn_degrees: float = 0.0
+    turn_degrees: Degrees = 0.0
     """The largest rotation about the vertical."""
     fine_labels: tuple[str, ...] = ()
-    fine_degrees: float = 2.0
+    fine_degrees: Degrees = 2.0
     """Clips of `fine_labels` are also rotated by up to this much about each axis."""
-    stretch: float = 0.0
+    stretch: Share = 0.0
     """Each axis is scaled by up to this share, either way."""
-    bone_stretch: float = 0.0
+    bone_stretch: Share = 0.0
     """Each bone is scaled by up to this share, either way."""
-    min_motion: float = 1.0
+    min_motion: Share = 1.0
     """Movement away from the first frame shrinks to no less than this share, and mostly by little."""
-    noise: float = 0.0
+    noise: Share = 0.0
     """The largest spread of each joint's random offset, in mean bone lengths. Each frame adds half as much."""
-    mixup: float = 0.0
+    mixup: Share = 0.0
     """Clips and labels are blended in pairs, in shares from a beta distribution with this parameter."""
     mirror: bool = False
     """Mirror half of the clips, if the dataset says what each label becomes."""
@@ -66,16 +74,7 @@ class Recipe:
     """Also learn windows of continuous motion, and a background class, as live recognition needs."""
     compile: bool | None = None
     """Whether to use `torch.compile`. By default, for a run on a GPU that is long enough to repay it."""
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        for name in ("epochs", "batch", "learning_rate", "min_crop"):
-            if not 0 < getattr(self, name) < math.inf:
-                raise InputError(f"expected {name} above 0, got {getattr(self, name)}")
-        for names, most in _LIMITS.items():
-            for name in names:
-                if not 0 <= getattr(self, name) <= most:
-                    raise InputError(f"expected {name} from 0 to {most}, got {getattr(self, name)}")
+    seed: Count = 0
 
     @property
     def copies(self) -> int:
@@ -90,31 +89,20 @@ class Recipe:
         return self.learning_rate * warm_up * (1 + math.cos(math.pi * progress)) / 2
 
 
-_LIMITS = {
-    ("weight_decay", "label_smoothing", "min_crop", "stretch", "bone_stretch", "min_motion", "noise", "mixup"): 1,
-    ("distrust",): 1,
-    ("hold", "uneven_speed"): 2,
-    ("consistency",): 10,
-    ("validation",): 0.5,
-    ("final_share",): 0.9,
-    ("tilt_degrees", "turn_degrees", "fine_degrees"): 180,
-    ("seed", "link_epochs"): 2**32 - 1,
-}
-
 _OPTIMISERS: dict[str, dict[str, Any]] = {
     "sgd": {"learning_rate": 0.1, "weight_decay": 5e-4},
     "muon": {"learning_rate": 0.012, "weight_decay": 0.1},
 }
 _EDGE: dict[str, Any] = {
     "epochs": 60,
+    "min_steps": 600,
     "batch": 16,
     "optimiser": "muon",
     **_OPTIMISERS["muon"],
     "schedule": "cosine",
     "label_smoothing": 0.1,
     "consistency": 2.0,
-    "validation": 0.15,
-    "final_share": 0.4,
+    "validation": 0.1,
     "min_crop": 0.9,
     "hold": 1.0,
     "uneven_speed": 0.7,
@@ -136,6 +124,8 @@ def recipe_for(preset: str, data: DatasetInfo, fine_tuning: bool = False, /, **s
     defaults = _paper(data) if preset == "paper" else _EDGE | _LIVE if settings.get("live") else _EDGE
     if preset == "lite":
         defaults = defaults | {"batch": 32}
+    if "epochs" in settings:
+        defaults = defaults | {"min_steps": 0}
     recipe = records.parse(Recipe, defaults | settings, "training")
     if recipe.optimiser != defaults["optimiser"]:
         recipe = records.parse(Recipe, defaults | _OPTIMISERS[recipe.optimiser] | settings, "training")

@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,16 +14,16 @@ from edgegcn.errors import InputError
 from edgegcn.evaluate.clips import LabelledClips
 from edgegcn.evaluate.report import Report
 from edgegcn.evaluate.run import evaluate_model
-from edgegcn.evaluate.scores import accuracy
-from edgegcn.models.model_file import load_model, save_model
+from edgegcn.evaluate.scores import ClassScore, accuracy, class_scores, confusion
+from edgegcn.models.model_file import load_model, save_model, weights_checksum
 from edgegcn.models.network import Model
 from edgegcn.models.subset import with_fusion_weights
 from edgegcn.train.curves import draw_curves
 from edgegcn.train.folder import CURVES, MODEL, SUMMARY, RunFolder
 from edgegcn.train.fusion import Fusion, fit_fusion
-from edgegcn.train.holdout import hold_out
+from edgegcn.train.holdout import fewest_to_validate, hold_out
 from edgegcn.train.loop import Epoch, State, Trainer
-from edgegcn.train.phases import link_phase, plan
+from edgegcn.train.phases import link_phase, training_phase
 from edgegcn.train.processes import Processes, join
 from edgegcn.train.recipe import Recipe, recipe_for
 from edgegcn.train.settings import Settings, starting_model
@@ -37,7 +38,8 @@ class Validation:
     subjects: list[str]
     fusion: Fusion
     top1: float
-    """With the fitted weights, before any epoch on the held-out clips."""
+    """Of the saved model, which never learnt these clips."""
+    classes: list[ClassScore]
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def run_training(
     recipe = recipe_for(settings.preset, dataset.info, settings.start_from is not None, **settings.training)
     model = starting_model(dataset, settings, recipe.seed, recipe.live, recipe.tilt_degrees)
     learnt, held = hold_out(dataset, recipe.validation, recipe.seed)
-    phases = plan(recipe, learnt, held, everything)
+    phases = [training_phase(recipe, learnt, held)]
     if model.config.actional_width and settings.start_from is None:
         phases.insert(0, link_phase(recipe, learnt))
     with join() as processes:
@@ -72,7 +74,7 @@ def run_training(
         folder = RunFolder(out, _identity(dataset, model, recipe, settings, processes))
         resume = processes.leaders(folder.open(force) if processes.leads else None)
         if processes.leads:
-            _announce(recipe, len(everything), len(held), resume, processes)
+            _announce(dataset, recipe, held, resume, processes)
         trainer.train(phases, resume, folder.save)
     if not processes.leads:
         return None
@@ -96,16 +98,23 @@ def _identity(
     return {
         "dataset checksum": dataset.checksum,
         "starting model": str(settings.start_from),
+        "starting model's checksum": settings.start_from and weights_checksum(model.state_dict()),
         "number of processes": processes.count,
         **config,
         **{key: value for key, value in asdict(recipe).items() if key != "compile"},
     }
 
 
-def _announce(recipe: Recipe, clips: int, held: int, resume: State | None, processes: Processes) -> None:
-    _log.info("training on %s: %d clips, of which %d validate", processes.device.type, clips, held)
-    if recipe.validation and not held:
-        _log.warning("too few distinct clips to validate: the fusion weights and the temperature are not fitted")
+def _announce(dataset: Dataset, recipe: Recipe, held: list[int], resume: State | None, processes: Processes) -> None:
+    info = dataset.info
+    counts = Counter(info.clips[index].label for index in dataset.indices("train"))
+    _log.info("training on %s: %d clips, of which %d validate", processes.device.type, counts.total(), len(held))
+    if recipe.validation:
+        fewest = fewest_to_validate(recipe.validation)
+        if few := [f"{name} ({counts[label]})" for label, name in enumerate(info.labels) if counts[label] < fewest]:
+            _log.warning("too few training clips to validate, which takes %d a class: %s", fewest, ", ".join(few))
+        if not held:
+            _log.warning("no clips validate, so the fusion weights and the temperature are not fitted")
     if resume:
         _log.info("resuming after epoch %d", len(resume["history"]))
 
@@ -123,4 +132,6 @@ def _calibrated(trainer: Trainer, held: list[int], keep_ratios: bool) -> tuple[M
     model = with_fusion_weights(trainer.model, fusion.weights)
     model.validation_logits = copies[:, :, :: math.ceil(len(held) / _MOST_VALIDATION_CLIPS_KEPT)]
     subjects = sorted({subject for index in held if (subject := clips[index].subject) is not None})
-    return model, Validation(len(held), subjects, fusion, accuracy(model.fused(logits), labels).top1)
+    fused = model.fused(logits)
+    classes = class_scores(confusion(fused, labels), config.labels)
+    return model, Validation(len(held), subjects, fusion, accuracy(fused, labels).top1, classes)

@@ -77,6 +77,8 @@ class Step:
     def __call__(self, keypoints: Tensor, labels: Tensor, rate: float, progress: float = 1.0) -> Tensor:
         """Learn from one batch, and give each stream's loss. Only one stream's activations are held at a time."""
         done = torch.full((), progress, device=labels.device)  # A plain number would be compiled anew at each step.
+        # With the frames innermost in memory, every stream's features are made as its input norm reads them.
+        keypoints = keypoints.permute(1, 3, 4, 0, 2).contiguous().permute(3, 0, 4, 1, 2)
         losses = []
         for loss_of, features in zip(self._losses, self._features(keypoints), strict=True):
             with self._autocast:

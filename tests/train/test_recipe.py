@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from edgegcn.models.config import PRESETS
-from edgegcn.train.phases import plan
+from edgegcn.train.batches import shuffled_batches
+from edgegcn.train.phases import training_phase
 from edgegcn.train.recipe import recipe_for
 from tests.support.datasets import INFO
 
@@ -39,7 +41,15 @@ def test_fine_tuning_lowers_the_rate_unless_it_is_given():
     assert recipe_for("paper", INFO, True, learning_rate=0.1).learning_rate == 0.1
 
 
-def test_held_out_clips_are_learnt_only_after_the_last_validation():
-    first, final = plan(recipe_for("edge", INFO, epochs=10), [0, 1], [2], [0, 1, 2])
-    assert (first.indices, first.validation, first.epochs) == ([0, 1], [2], 6)
-    assert (final.indices, final.validation, final.epochs) == ([0, 1, 2], (), 4)
+def test_a_small_dataset_gets_the_least_number_of_steps_unless_epochs_are_given():
+    def steps(clips, **settings):
+        phase = training_phase(recipe_for("edge", INFO, **settings), range(clips))
+        return phase.epochs * phase.steps_an_epoch
+
+    assert (steps(16), steps(1600), steps(16, epochs=5), steps(16, epochs=5, min_steps=50)) == (600, 6000, 5, 50)
+
+
+def test_an_epoch_draws_each_group_equally_and_its_members_evenly():
+    drawn = shuffled_batches([range(100), [100, 101]], 5, 8, np.random.default_rng(0))
+    counts = np.bincount(drawn.ravel())
+    assert drawn.shape == (5, 8) and counts[100:].tolist() == [10, 10] and counts[:100].max() == 1

@@ -9,8 +9,12 @@ import pytest
 import torch
 
 from edgegcn.data.irds import GESTURES
+from edgegcn.data.store import Dataset
+from edgegcn.data.synthetic import gesture
 from edgegcn.models.model_file import load_model, save_model
+from edgegcn.skeleton.clips import fit_clip
 from edgegcn.train.folder import RunFolder
+from edgegcn.train.holdout import hold_out
 from edgegcn.train.step import Step
 from tests.support.datasets import gesture_rows, store
 from tests.support.samples import tiny_model
@@ -51,6 +55,12 @@ def test_training_learns_calibrates_and_never_overwrites_unasked(command, small,
     assert (config.credit, config.action_seconds) == ("Synthetic.", 22.5 / 30)
     kept = load_model(run / "model.safetensors").validation_logits
     assert kept.shape == (2, 17, 9, 9) and not torch.equal(kept[:, 0], kept[:, 1])
+    stored = Dataset(small("run")[1])
+    held = hold_out(stored, 0.25, 0)[1]
+    shipped = load_model(run / "model.safetensors").logits_by_stream(
+        fit_clip(stored.keypoints(index), config.clip_format) for index in held
+    )
+    np.testing.assert_allclose(kept[:, 0], shipped, atol=0.01)
     before = (run / "model.safetensors").read_bytes()
     code, _, error = command(*small("run", "--epochs", 1))
     assert code == 2 and "already exists" in error and (run / "model.safetensors").read_bytes() == before
@@ -65,12 +75,23 @@ def test_the_test_split_has_no_say_in_the_model(command, small, tmp_path):
     assert_same_model(tmp_path / "one", tmp_path / "other")
 
 
-@pytest.mark.parametrize("preset", ["edge", "paper"])
+@pytest.mark.parametrize("preset", ["lite", "paper"])
 def test_a_stopped_run_resumes_to_the_same_model(command, small, tmp_path, monkeypatch, preset):
     (tmp_path / "augmented.yaml").write_text("model: {widths: [16, 16], frames: 8, dropout: 0.2}")
-    options = ("--preset", preset, "--epochs", 5, "--batch", 10, "--config", tmp_path / "augmented.yaml")
+    options = (
+        "--preset",
+        preset,
+        "--epochs",
+        5,
+        "--batch",
+        10,
+        "--validation",
+        0.25,
+        "--config",
+        tmp_path / "augmented.yaml",
+    )
     assert command(*small("whole", *options))[0] == 0
-    # Within the first phase, at the start of the second, within it, and when only the outputs are left.
+    # Within an epoch, twice; while a checkpoint is due; and when only the outputs are left.
     for owner, method, call in (
         (Step, "__call__", 5),
         (Step, "__call__", 7),
@@ -86,6 +107,27 @@ def test_a_stopped_run_resumes_to_the_same_model(command, small, tmp_path, monke
     assert code == 0 and "resuming after epoch 5" in error
     assert_same_model(tmp_path / "whole", tmp_path / "parts")
     assert summary(tmp_path / "whole") == summary(tmp_path / "parts")
+
+
+def test_repeating_a_stopped_run_with_force_resumes_it(command, small, tmp_path, monkeypatch):
+    assert command(*small("run", "--epochs", 1))[0] == 0
+    for seed, expected in ((0, "resuming after epoch 2"), (1, "starting again")):
+        with monkeypatch.context() as patch:
+            interrupt(patch, RunFolder, "save", 3)
+            assert command(*small("run", "--epochs", 4, "--force"))[0] == 130
+        code, _, error = command(*small("run", "--epochs", 4, "--force", "--seed", seed))
+        assert code == 0 and expected in error and len(summary(tmp_path / "run")["history"]) == 4
+
+
+def test_a_rare_class_is_learnt_and_named_and_the_worst_recall_is_printed(command, small, tmp_path):
+    sizes = {("train", 0): 60, ("train", 1): 10, ("train", 2): 2, ("test", 0): 3, ("test", 2): 3}
+    labelled = [(label, split) for (split, label), count in sizes.items() for _ in range(count)]
+    names = GESTURES[0], GESTURES[2], GESTURES[4]
+    rows = [(gesture(names[label], 20, seed)[None], label, split, None) for seed, (label, split) in enumerate(labelled)]
+    store(tmp_path / "skewed", rows, labels=names, mirrored_labels=None)
+    code, out, error = command("train", tmp_path / "skewed", *small("run", "--epochs", 6)[2:])
+    assert code == 0 and f"takes 4 a class: {names[2]} (2)" in error and out.count("worst class: ") == 2
+    assert summary(tmp_path / "run")["test"]["classes"][2]["recall"] == 1
 
 
 def test_a_damaged_checkpoint_is_named(command, small, tmp_path, monkeypatch):
@@ -147,7 +189,7 @@ def test_fine_tuning_takes_other_joints_channels_and_persons(command, tmp_path):
         ("model: {width: [8]}", "did you mean 'widths'"),
         ("model: {labels: [a, b]}", "unknown model key 'labels'"),
         ("training: {epochs: 1.5}", "expected int, got 1.5"),
-        ("training: {validation: 20}", "validation from 0 to 0.5"),
+        ("training: {validation: 20}", "training.validation: expected float <= 0.5"),
         ("training: {fine_labels: [wave]}", "unknown class in fine_labels 'wave'"),
         ("epochs: 3", "expected the sections model and training"),
         ("model: [", "not valid YAML"),

@@ -13,7 +13,7 @@ from edgegcn.runtime.guard import Guard
 from edgegcn.skeleton.clips import fit_clip
 from edgegcn.train.augment import vertical_axis
 from edgegcn.train.loop import Trainer
-from edgegcn.train.phases import plan
+from edgegcn.train.phases import training_phase
 from edgegcn.train.processes import join
 from edgegcn.train.recipe import Recipe
 from edgegcn.train.settings import Settings, starting_model
@@ -36,7 +36,7 @@ def trained(dataset, preprocess):
     model = starting_model(dataset, Settings(model=SMALL | {"preprocess": preprocess}), 0)
     recipe, clips = Recipe(epochs=1, batch=12, learning_rate=1e-9), dataset.indices("train")
     with join() as processes:
-        Trainer(model, dataset, recipe, processes).train(plan(recipe, clips, [], clips))
+        Trainer(model, dataset, recipe, processes).train([training_phase(recipe, clips)])
     return model
 
 

@@ -31,13 +31,26 @@ def test_without_subjects_to_spare_each_class_gives_its_share(tmp_path, subject)
 
 
 def test_a_subject_far_larger_than_the_share_is_not_held_out(tmp_path):
-    assert len(hold_out(stored(tmp_path, [(n, 0, "train", str(n % 2)) for n in range(40)]), 0.05, 0)[1]) == 2
+    assert len(hold_out(stored(tmp_path, [(n, n // 20, "train", str(n % 2)) for n in range(40)]), 0.05, 0)[1]) == 2
+
+
+def test_a_class_that_the_held_out_subjects_lack_validates_too(tmp_path):
+    rows = [(n, 0, "train", str(n % 10)) for n in range(200)] + [(200 + n, 1, "train", "0") for n in range(5)]
+    _, held = hold_out(stored(tmp_path, rows), 0.1, 0)
+    assert [rows[index][1] for index in held] == [0] * 20 + [1]
+
+
+@pytest.mark.parametrize("labels", [list(range(9)) * 3, [0] * 200 + [1] * 2])
+def test_nothing_is_held_out_unless_two_classes_can_spare_a_clip(tmp_path, labels):
+    rows = [(n, label, "train", str(n // 10)) for n, label in enumerate(labels)]
+    assert hold_out(stored(tmp_path, rows), 0.1, 0) == (list(range(len(rows))), [])
 
 
 def test_copies_of_test_clips_and_learnt_clips_do_not_validate(tmp_path):
-    rows = [(content, 0, "train", subject) for subject, own in (("a", 3), ("b", 4)) for content in (own, own + 2, 0)]
-    rows += [(5, 0, "test", "c"), (6, 0, "test", "c")]
-    assert hold_out(stored(tmp_path, rows), 0.5, 0)[1] in ([0], [3])
+    contents = {"a": (3, 5, 0), "b": (4, 6, 0)}
+    rows = [(10 * label + n, label, "train", who) for who, own in contents.items() for n in own for label in (0, 1)]
+    rows += [(n, n // 10, "test", "c") for n in (5, 6, 15, 16)]
+    assert hold_out(stored(tmp_path, rows), 0.5, 0)[1] in ([0, 1], [6, 7])
 
 
 def test_the_fit_finds_the_temperature_and_prefers_the_better_stream():
