@@ -76,7 +76,7 @@ class LiveEvaluation:
             ) as recognizer:
                 yield recognizer.live(**settings)
             return
-        from edgegcn.models.expectations import expectations_of
+        from edgegcn.models.input_limits import expectations_of
 
         model = load_on_device(source, self.device, self.threads)
         config = model.config

@@ -50,7 +50,7 @@ def evaluate_model(
 ) -> Report:
     """In PyTorch, on the model's device, with the ablation table."""
     from edgegcn.evaluate.ablation import ablation
-    from edgegcn.models.expectations import expectations_of
+    from edgegcn.models.input_limits import expectations_of
 
     clips = LabelledClips(dataset, split_indices(dataset, split), model.config.clip_format, model.config.labels)
     guard, fitted = Guard(clips.wanted, expectations_of(model), inputs), clips.fitted()

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from edgegcn.models.expectations import input_moments, takes_pixels
+from edgegcn.models.input_limits import input_moments, takes_pixels
 from edgegcn.models.network import Model
 from edgegcn.skeleton.clips import Floats
 

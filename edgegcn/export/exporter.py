@@ -17,7 +17,7 @@ from edgegcn.export.lower import lower
 from edgegcn.export.request import Request
 from edgegcn.export.verify import ClipSets, Measurement, verify
 from edgegcn.export.work import program_work, write_work
-from edgegcn.models.expectations import expectations_of
+from edgegcn.models.input_limits import expectations_of
 from edgegcn.models.model_file import save_model
 from edgegcn.models.network import Model
 from edgegcn.models.subset import stream_alone

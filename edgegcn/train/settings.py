@@ -18,7 +18,7 @@ from edgegcn.models.model_file import load_model
 from edgegcn.models.network import Model
 from edgegcn.models.subset import inherit
 from edgegcn.skeleton.clips import seen_shares
-from edgegcn.train.expectations import training_expectations
+from edgegcn.train.pose_statistics import training_expectations
 
 _log = logging.getLogger("edgegcn")
 _CLIPS_SAMPLED = 256

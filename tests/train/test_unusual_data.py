@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from edgegcn.errors import InputError
-from edgegcn.models.expectations import expectations_of
+from edgegcn.models.input_limits import expectations_of
 from edgegcn.models.model_file import save_model
 from edgegcn.runtime.guard import Guard
 from edgegcn.skeleton.clips import fit_clip

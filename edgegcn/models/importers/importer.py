@@ -11,10 +11,10 @@ from typing import Any
 from edgegcn import records
 from edgegcn.errors import InputError
 from edgegcn.models.config import ATTENTION, STREAMS, ModelConfig
-from edgegcn.models.expectations import persons_learnt
 from edgegcn.models.importers.checkpoint import read_weights
 from edgegcn.models.importers.families import Recognised, recognise
 from edgegcn.models.importers.state import Translation
+from edgegcn.models.input_limits import persons_learnt
 from edgegcn.models.network import Model, StreamNetwork
 from edgegcn.skeleton.layout import Layout, built_in
 

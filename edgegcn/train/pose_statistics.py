@@ -8,18 +8,18 @@ import numpy as np
 
 from edgegcn.data.store import Dataset
 from edgegcn.models.config import ModelConfig
-from edgegcn.models.expectations import (
+from edgegcn.models.input_limits import (
     MIRRORED_FROM,
     SIZES,
     UPSIDE_DOWN_FROM,
-    misshape_limit,
+    bone_proportion_limit,
     with_confidence_limits,
     with_size_limits,
 )
 from edgegcn.skeleton.clips import Floats
 from edgegcn.skeleton.expectations import UPRIGHT_FROM, Expectations, Ruler, sampled_poses, typical_body
 
-_CLIPS_A_CLASS, _GLITCHES = 40, 0.05
+_CLIPS_A_CLASS, _OUTLIER_SHARE = 40, 0.05
 _MARGIN, _TILT_MARGIN = 1.3, 0.3
 _LYING_BELOW = 0.3
 """A cosine that bending down does not reach."""
@@ -44,15 +44,18 @@ def training_expectations(dataset: Dataset, config: ModelConfig, tilt_degrees: f
     def extreme(measure: int, of_a_clip: np.ufunc, low: bool) -> float:
         values = (of_a_clip.reduce(clips[..., measure], axis=1) for clips in measured)
         known = [one[np.isfinite(one)] for one in values if np.isfinite(one).any()]
-        ends = [float(np.quantile(one, _GLITCHES if low else 1 - _GLITCHES)) for one in known]
+        ends = [float(np.quantile(one, _OUTLIER_SHARE if low else 1 - _OUTLIER_SHARE)) for one in known]
         return min(ends, default=1.0) if low else max(ends, default=0.0)
 
     boxed = config.normalisation == "box" and lengths.mean() >= _PIXELS_FROM
     smallest, largest = extreme(0, np.fmax, low=True) / _MARGIN, extreme(0, np.fmin, low=False) * _MARGIN
     body = with_size_limits(body, config, boxed, min(SIZES[0], smallest), max(SIZES[1], largest))
     if config.confidence:
-        body = with_confidence_limits(body, float(np.quantile(poses[..., -1].max(axis=1), 1 - _GLITCHES)))
-    misshape, upright = misshape_limit(body), min(extreme(2, np.fmin, low=True), math.cos(math.radians(tilt_degrees)))
+        body = with_confidence_limits(body, float(np.quantile(poses[..., -1].max(axis=1), 1 - _OUTLIER_SHARE)))
+    misshape, upright = (
+        bone_proportion_limit(body),
+        min(extreme(2, np.fmin, low=True), math.cos(math.radians(tilt_degrees))),
+    )
     min_upright = UPRIGHT_FROM if upright >= _LYING_BELOW else min(UPSIDE_DOWN_FROM, upright - _TILT_MARGIN)
     return replace(
         body,

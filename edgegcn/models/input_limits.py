@@ -13,7 +13,7 @@ from edgegcn.skeleton.expectations import UPRIGHT_FROM, Expectations, typical_bo
 _log = logging.getLogger("edgegcn")
 Values = NDArray[np.float64]
 UPSIDE_DOWN_FROM, MIRRORED_FROM = -0.5, -0.2
-MAX_MISSHAPE = {2: 0.3, 3: 0.2}
+_MAX_PROPORTION_ERROR = {2: 0.3, 3: 0.2}
 """By dimensions. In an image, a limb that points at the camera is short."""
 SIZES = 0.5, 2.0
 _ROUGH_SIZES = {2: (1 / 6, 24.0), 3: (0.5, 16.0)}
@@ -59,26 +59,26 @@ def with_confidence_limits(body: Expectations, usual: float) -> Expectations:
     return replace(body, min_confidence=least, max_confidence=round(_CONFIDENCE_MARGIN * max(usual, 1), 1))
 
 
-def misshape_limit(body: Expectations) -> float | None:
+def bone_proportion_limit(body: Expectations) -> float | None:
     """Bones that are all about as long say nothing about the order of the joints."""
     lengths = np.array([length for length in body.lengths if length])
     uneven = np.abs(lengths / lengths.sum() - 1 / len(lengths)).sum() / 2 >= _UNEVEN_FROM
-    return MAX_MISSHAPE[len(body.up)] if uneven else None
+    return _MAX_PROPORTION_ERROR[len(body.up)] if uneven else None
 
 
-def _true_dimensions(config: ModelConfig) -> int:
+def _spatial_dimensions(config: ModelConfig) -> int:
     """The official 2s-AGCN takes a confidence as a third coordinate."""
     return 2 if config.layout.name in ("coco-17", "openpose-18") else config.dimensions
 
 
-def _is_exact(config: ModelConfig) -> bool:
+def _has_exact_statistics(config: ModelConfig) -> bool:
     """Whether the statistics are of bodies alone: not of their places, of padding or of empty slots."""
     centred = config.normalisation in ("gravity", "follow", "align")
     return centred and not (config.shared_input_norm and config.persons > 1)
 
 
 def _from_batch_norms(model: Model) -> Expectations | None:
-    config, exact = model.config, _is_exact(model.config)
+    config, exact = model.config, _has_exact_statistics(model.config)
     parents, joints = config.layout.bone_parents, input_moments(model, "joint")
     if bones := input_moments(model, "bone"):
         mean, variance = bones[0][0], bones[1][0]
@@ -98,7 +98,7 @@ def _from_batch_norms(model: Model) -> Expectations | None:
         centre, spread = (part[0, :, -1] for part in joints or bones or ())
         body = with_confidence_limits(body, float(np.sqrt(centre**2 + np.abs(spread)).max()))
     if joints or config.normalisation != "box":
-        body = with_size_limits(body, config, boxed, *(SIZES if exact else _ROUGH_SIZES[_true_dimensions(config)]))
+        body = with_size_limits(body, config, boxed, *(SIZES if exact else _ROUGH_SIZES[_spatial_dimensions(config)]))
     return _with_pose_limits(body, config, mean) if exact else _with_rough_limits(body, config)
 
 
@@ -112,16 +112,16 @@ def _with_pose_limits(body: Expectations, config: ModelConfig, mean: Values) -> 
         upright = config.dimensions == 3 and steadiness(body.upward) >= _MOSTLY_UPRIGHT
         body = replace(body, min_upright=UPRIGHT_FROM if upright else UPSIDE_DOWN_FROM)
     handedness = MIRRORED_FROM if steadiness(body.forward) >= _CLEAR_FRONT else None
-    return replace(body, max_misshape=misshape_limit(body), min_handedness=handedness)
+    return replace(body, max_misshape=bone_proportion_limit(body), min_handedness=handedness)
 
 
 def _with_rough_limits(body: Expectations, config: ModelConfig) -> Expectations:
     """Only the means can be trusted, and so only what holds for whole people is checked."""
     if config.normalisation in ("follow", "align"):
-        return replace(body, max_misshape=MAX_MISSHAPE[2], min_handedness=MIRRORED_FROM)
+        return replace(body, max_misshape=_MAX_PROPORTION_ERROR[2], min_handedness=MIRRORED_FROM)
     if not any("hip" in joint.lower() for joint in config.layout.joints):
         return body
-    return replace(body, min_upright=UPRIGHT_FROM if _true_dimensions(config) == 3 else UPSIDE_DOWN_FROM)
+    return replace(body, min_upright=UPRIGHT_FROM if _spatial_dimensions(config) == 3 else UPSIDE_DOWN_FROM)
 
 
 def persons_learnt(model: Model) -> int | None:

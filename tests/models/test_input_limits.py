@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from edgegcn.models.config import from_preset
-from edgegcn.models.expectations import expectations_of
 from edgegcn.models.importers.importer import import_checkpoints
+from edgegcn.models.input_limits import expectations_of
 from edgegcn.models.model_file import load_model, save_model
 from edgegcn.models.network import Model
 from edgegcn.runtime.guard import Guard
