@@ -1,15 +1,11 @@
-"""Models made from part of another: some of its streams, other fusion weights, or its trunk under a new head."""
+"""Models made from part of another: some of its streams, or other fusion weights."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-import torch
-
 from edgegcn import records
 from edgegcn.models.config import ModelConfig
 from edgegcn.models.network import Model
-
-_TIED_TO_JOINTS = ("input_norm.", "encoder.merge.")
 
 
 def with_streams(model: Model, streams: Sequence[str]) -> Model:
@@ -40,23 +36,3 @@ def _rebuilt(model: Model, config: ModelConfig) -> Model:
     if model.validation_logits is not None:
         rebuilt.validation_logits = model.validation_logits[list(map(model.config.streams.index, config.streams))]
     return rebuilt.eval()
-
-
-@torch.no_grad()
-def inherit(model: Model, source: Model) -> None:
-    """Copy into a new `model` all of `source` that still applies. Both have the same blocks.
-
-    What is tied to other joints, channels or person slots stays new, as do the classes that `source` lacks.
-    """
-    new, old = model.config, source.config
-    known = [row for row, label in enumerate(new.labels) if label in old.labels]
-    rows = [old.labels.index(new.labels[row]) for row in known]
-    same_joints = list(new.layout.joints) == list(old.layout.joints)
-    for stream, network in zip(new.streams, model.networks, strict=True):
-        learnt = source.networks[old.streams.index(stream)].state_dict()
-        for name, tensor in network.state_dict().items():
-            by_joint = name.startswith(_TIED_TO_JOINTS) or tensor.shape[-2:] == (len(new.layout),) * 2
-            if name.startswith("classifier."):
-                tensor[known] = learnt[name][rows]
-            elif name in learnt and learnt[name].shape == tensor.shape and (same_joints or not by_joint):
-                tensor.copy_(learnt[name])

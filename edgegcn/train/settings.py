@@ -14,9 +14,9 @@ from edgegcn.data.pauses import main_person
 from edgegcn.data.store import Dataset
 from edgegcn.errors import InputError
 from edgegcn.models.config import PRESETS, ModelConfig, can_align, from_preset
+from edgegcn.models.fine_tuning import inherit
 from edgegcn.models.model_file import load_model
 from edgegcn.models.network import Model
-from edgegcn.models.subset import inherit
 from edgegcn.skeleton.clips import seen_shares
 from edgegcn.train.pose_statistics import training_expectations
 

@@ -40,6 +40,10 @@ class FrameEncoder(nn.Module):
         self.dropout = nn.Dropout(dropout)
         self.merge = Projection(len(layout) * width, outputs)
 
+    @property
+    def graphs(self) -> list[Tensor]:
+        return [layer.graph for layer in self.convolutions if isinstance(layer, FrameGraphConv)]
+
     def forward(self, x: Tensor) -> Tensor:
         persons, _, frames, _ = x.shape
         x = _pointwise(self.embed.linear, x.permute(1, 3, 0, 2).flatten(2))
