@@ -1,4 +1,4 @@
-"""Writing a module as one self-contained ONNX file of standard operators."""
+"""Tracing a module into one self-contained ONNX file of standard operators."""
 
 from pathlib import Path
 
@@ -12,12 +12,7 @@ OPSET = 18
 
 
 def write_onnx(module: torch.nn.Module, name: str, example: torch.Tensor, out: Path) -> None:
-    out.parent.mkdir(parents=True, exist_ok=True)
-    onnx_ir.save(trace(module, name, example), out)
-
-
-def trace(module: torch.nn.Module, name: str, example: torch.Tensor) -> onnx_ir.Model:
-    """The input `name` is [batch, persons, ...] with both axes dynamic. The output is `logits`."""
+    """The input `name` is like `example`, [batch, persons, ...], with both axes dynamic. The output is `logits`."""
     dynamic = {0: "batch", 1: "persons"} if example.shape[1] > 1 else {0: "batch"}
     with quiet():
         exported = torch.onnx.export(
@@ -33,4 +28,5 @@ def trace(module: torch.nn.Module, name: str, example: torch.Tensor) -> onnx_ir.
     assert exported is not None
     # The metadata holds stack traces, with the paths of the machine that exported.
     ClearMetadataAndDocStringPass()(exported.model)
-    return exported.model
+    out.parent.mkdir(parents=True, exist_ok=True)
+    onnx_ir.save(exported.model, out)

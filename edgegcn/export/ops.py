@@ -1,5 +1,4 @@
-"""The inference ops that every model is lowered to. Each has a twin in `edgegcn.kernels`, and those of the trunk
-have twins in `cpu_graph`.
+"""The inference ops that every model is lowered to. Each has a twin in `edgegcn.kernels` and in `cpu_graph`.
 
 N clips of P persons make R = N * P rows. S streams run side by side, so weights lead with S.
 Activations are [R, S, channel, frame, joint], which needs no transposes in ONNX.
@@ -48,19 +47,12 @@ class Features(Op):
         self.streams = StreamFeatures(config)
 
     def forward(self, keypoints: Tensor) -> Tensor:
-        return self.stacked(self.by_stream(keypoints))
-
-    def stacked(self, streams: list[Tensor]) -> Tensor:
-        padded = [functional.pad(x, (0, self.channels - x.shape[3])) for x in streams]
-        return torch.stack([x.permute(0, 3, 1, 2) for x in padded], 1)
-
-    def by_stream(self, keypoints: Tensor) -> list[Tensor]:
-        """Each stream's input with its own channels alone: [R, frame, joint, channel]."""
-        persons, normalised = keypoints.shape[1], []
+        persons, streams = keypoints.shape[1], []
         for stream, values in enumerate(self.streams(keypoints)):
             scale, shift = (part[:, stream, None, : values.shape[4]].mT for part in (self.scale, self.shift))
-            normalised.append((values * scale[:persons] + shift[:persons]).flatten(0, 1))
-        return normalised
+            normalised = (values * scale[:persons] + shift[:persons]).flatten(0, 1)
+            streams.append(functional.pad(normalised, (0, self.channels - values.shape[4])).permute(0, 3, 1, 2))
+        return torch.stack(streams, 1)
 
 
 class Links(Op):

@@ -1,23 +1,111 @@
+from importlib.util import find_spec
+
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
 import torch
+from onnxruntime import quantization
 
-from edgegcn.export.cpu_graph import builder, trunk
+from benchmarks.peers import import_openvino
+from edgegcn.export.cpu_graph import fast_convolution, trunk
+from edgegcn.export.cpu_graph.builder import Activations
 from edgegcn.export.cpu_graph.winograd import transforms
 from edgegcn.export.lower import lower
 from edgegcn.export.writers.onnxruntime import write_graph
-from edgegcn.models.config import ATTENTION, PRESETS, from_preset
-from edgegcn.skeleton.layout import built_in
+from edgegcn.models.config import ATTENTION, STREAMS
 from tests.support.samples import raw_clip, tiny_model
 
+LITE = {"joint_width": 6, "widths": (10, 10, 10), "strides": (2, 1, 2)}
+EVERY_LAYER = {"graph": "masked", "actional_width": 8, "temporal_extension": True, "attention": ATTENTION}
+FLAT = {"layout": "coco-17", "dimensions": 2}
 
-def nodes(graph):
-    for node in graph.node:
-        yield node
-        for attribute in node.attribute:
-            yield from nodes(attribute.g)
+
+def onnx_runtime(path):
+    session = onnxruntime.InferenceSession(path)
+    return lambda clips: session.run(None, {"keypoints": clips})[0]
+
+
+def openvino(path):
+    if not find_spec("openvino"):
+        pytest.skip("needs OpenVINO")
+    compiled = import_openvino().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    return lambda clips: compiled(clips)[0]
+
+
+def assert_is_the_model(model, runtime, path):
+    """On a whole clip, one with gaps, one whose first person comes late, and one with nobody in it."""
+    config = model.config
+    write_graph(lower(model), path)
+    onnx.checker.check_model(path, full_check=True)
+    nodes = onnx.load(path).graph.node
+    assert {node.domain for node in nodes} == {""}
+    assert not any(attribute.HasField("g") for node in nodes for attribute in node.attribute)
+
+    clips = np.stack([raw_clip(config, config.persons, config.frames, seed, gaps=seed == 1) for seed in range(5)])
+    clips[2, 0, :2] = clips[3] = 0
+    if config.normalisation == "box":
+        clips[4, ..., :2] *= 100
+    run = runtime(path)
+    for persons in range(config.persons, 0, -1):
+        clips[:, persons:] = 0
+        with torch.no_grad():
+            expected = model(torch.from_numpy(clips))
+        np.testing.assert_allclose(run(clips[:, :persons].copy()), expected, atol=2e-4, rtol=2e-4)
+
+
+@pytest.mark.parametrize("runtime", [onnx_runtime, openvino])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        LITE | {"streams": tuple(STREAMS), "persons": 3, "confidence": True},
+        LITE | FLAT | {"persons": 1, "streams": ("distance", "bone-velocity"), "preprocess": "extent"},
+        LITE | {"layout": "openpose-18", "preprocess": "extent"},
+        LITE | {"streams": tuple(STREAMS), "preprocess": "none", "confidence": True},
+        LITE | FLAT | {"preprocess": "pyskl", "confidence": True},
+        LITE | FLAT | {"preprocess": "pyskl", "image_size": (4, 3)},
+        {"preprocess": "2s-agcn", "streams": ("joint", "distance", "bone", "bone-velocity"), "widths": (20, 24)},
+        {"preprocess": "pyskl", "graph": "tanh", "temporal": "multi-scale", "widths": (20, 20), "persons": 1},
+        EVERY_LAYER | {"frames": 53, "streams": ("joint", "bone", "distance")},
+    ],
+)
+def test_the_graph_is_flat_and_standard_and_gives_the_models_logits(tmp_path, settings, runtime):
+    assert_is_the_model(tiny_model(**settings), runtime, tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize(
+    ("runtime", "cached_floats", "settings"),
+    [
+        (onnx_runtime, 0, EVERY_LAYER | {"frames": 41}),
+        (openvino, 0, {"frames": 40, "temporal_kernel": 15}),
+        (onnx_runtime, trunk.CACHED_FLOATS, {"frames": 24}),
+    ],
+)
+def test_what_only_large_models_use(tmp_path, monkeypatch, runtime, cached_floats, settings):
+    """The other tests' models are too small for the fast convolution, or for one stream at a time."""
+    monkeypatch.setattr(trunk, "CACHED_FLOATS", cached_floats)
+    monkeypatch.setattr(fast_convolution, "pays", lambda *_: True)
+    assert_is_the_model(tiny_model(**settings), runtime, tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize("settings", [LITE, {}])
+def test_onnx_runtime_quantises_every_convolution(tmp_path, settings):
+    model, path, out = tiny_model(**settings), tmp_path / "model.onnx", tmp_path / "int8.onnx"
+    write_graph(lower(model), path)
+    clips = np.stack([raw_clip(model.config, 2, model.config.frames, seed) for seed in range(8)])
+
+    class Clips(quantization.CalibrationDataReader):
+        batches = iter([{"keypoints": clips}])
+
+        def get_next(self):
+            return next(self.batches, None)
+
+    form = {"quant_format": quantization.QuantFormat.QOperator, "activation_type": quantization.QuantType.QUInt8}
+    quantization.quantize_static(path, out, Clips(), op_types_to_quantize=["Conv"], reduce_range=True, **form)
+    before, after = ([node.op_type for node in onnx.load(file).graph.node] for file in (path, out))
+    assert after.count("QLinearConv") == before.count("Conv") > 0
+    exact, rounded = (onnx_runtime(file)(clips) for file in (path, out))
+    assert np.abs(rounded - exact).max() < 0.1 * np.abs(exact).max()
 
 
 @pytest.mark.parametrize("taps", [2, 3, 5, 9, 16, 31])
@@ -31,41 +119,9 @@ def test_the_fast_convolution_is_as_precise_as_fp32_for_every_tile(taps):
         assert (found - expected).std() < 1e-6 * expected.std()
 
 
-def test_only_the_large_presets_take_the_fast_convolution():
-    configs = {name: from_preset(name, layout=built_in("ntu-25"), labels=["a", "b"]) for name in PRESETS}
-    fast = {name for name, config in configs.items() if trunk._fast_convolution_pays(config)}
-    assert fast == {"paper", "as-tem", "st-gcn", "aagcn"}
+def test_only_wide_and_long_layers_take_the_fast_convolution():
+    def pays(channels, frames, taps):
+        return fast_convolution.pays(Activations(None, slice(0, 1), channels, frames, 25), taps, 1)
 
-
-EVERY_LAYER = {"graph": "masked", "actional_width": 8, "temporal_extension": True, "attention": ATTENTION}
-
-
-@pytest.mark.parametrize(
-    ("fast", "settings"),
-    [
-        (True, {"frames": 120, "streams": ("joint", "distance")}),
-        (True, {"frames": 101, "streams": ("bone",), "graph": "tanh", "layout": "coco-17", "temporal_kernel": 15}),
-        (True, {"frames": 96, "streams": ("joint", "bone")} | EVERY_LAYER),
-        (False, {"frames": 30, "streams": ("joint", "bone")} | EVERY_LAYER),
-        (False, {"frames": 5, "streams": ("joint", "distance", "bone", "bone-velocity"), "graph": "tanh"}),
-    ],
-)
-@torch.no_grad()
-def test_the_forms_for_large_models(tmp_path, monkeypatch, fast, settings):
-    """The other tests' models are too small for the fast convolution, for pieces, or for a stream at a time."""
-    monkeypatch.setattr(builder, "CACHED_FLOATS", 20_000)
-    monkeypatch.setattr(trunk, "_fast_convolution_pays", lambda config: fast)
-    model = tiny_model(widths=(24, 24, 28), strides=(1, 1, 2), preprocess="none", **settings)
-    path = tmp_path / "model.onnx"
-    write_graph(lower(model), path)
-    onnx.checker.check_model(path, full_check=True)
-    written = list(nodes(onnx.load(path).graph))
-    assert {node.domain for node in written} == {""}
-    assert (sum(node.op_type == "Scan" for node in written) > 1) == fast
-
-    clips = np.stack([raw_clip(model.config, 2, model.config.frames, seed) for seed in range(3)])
-    session = onnxruntime.InferenceSession(path)
-    for persons in (2, 1):
-        clips[:, persons:] = 0
-        (found,) = session.run(None, {"keypoints": clips[:, :persons]})
-        np.testing.assert_allclose(found, model(torch.from_numpy(clips)), atol=1e-4)
+    assert pays(256, 75, 9)
+    assert not pays(64, 8, 5)

@@ -1,46 +1,45 @@
-"""The program in the form that ONNX Runtime runs fastest on a CPU.
+"""The program as one flat graph of standard ONNX operators, in the form that CPU runtimes run fastest.
 
-A `Scan` takes one person at a time through the trunk, so the activations stay in cache and memory does not grow with
-the batch. The trunk's ops have twins here that write their nodes directly, in two layouts. The features, links and
-head are traced from the ops themselves.
+Every op has a twin here that writes its nodes directly. A traced graph would have several times as many nodes, and
+would take seconds to export.
 """
 
 import onnx_ir as ir
 import torch
-from torch import Tensor
 
 from edgegcn.export import ops
-from edgegcn.export.cpu_graph.builder import Builder
-from edgegcn.export.cpu_graph.trunk import trunk_graph
-from edgegcn.export.onnx_graph import OPSET, trace
+from edgegcn.export.cpu_graph.builder import Builder, Value
+from edgegcn.export.cpu_graph.features import stream_inputs
+from edgegcn.export.cpu_graph.trunk import last_activations, stream_groups
+from edgegcn.export.onnx_graph import OPSET
 from edgegcn.export.program import Program
 
+_IR_VERSION = 8
+"""The oldest that has our operator set."""
 
+
+@torch.no_grad()
 def cpu_graph(program: Program) -> ir.Model:
-    if program.config.joint_width:
-        return trace(program, "keypoints", program.example())
-    model = trace(_Ends(program).eval(), "keypoints", program.example())
-    (scan,) = (node for node in model.graph if node.op_type == "Scan")
-    weights = Builder("weights")
-    scan.attributes.add(ir.AttrGraph("body", trunk_graph(Builder("trunk", weights), program)))
-    scan.attributes.add(ir.AttrInt64("num_scan_inputs", len(scan.inputs)))
-    model.graph.insert_before(scan, weights.nodes)
-    for constant in weights.constants.values():
-        model.graph.register_initializer(constant)
-    return model
+    """From `keypoints` [batch, persons, T, V, C] to `logits` [batch, classes]. Empty slots may be left out."""
+    config, emit = program.config, Builder()
+    slots, *person = config.clip_format.shape(config.persons)
+    source = ir.val("keypoints", ir.DataType.FLOAT, ["batch", "persons" if slots > 1 else 1, *person])
+    keypoints = Value(emit, source)
+    groups = stream_inputs(program.features, keypoints, stream_groups(config))
+    pooled = [last_activations(program, inputs).value.apply("GlobalAveragePool") for inputs in groups]
+    logits = _head(program.head, emit.joined(pooled, axis=1), keypoints).onnx
+    logits.name, logits.dtype, logits.shape = "logits", ir.DataType.FLOAT, ir.Shape(["batch", len(config.labels)])
+    constants = list(emit.constants.values())
+    graph = ir.Graph(
+        [source], [logits], nodes=emit.nodes, initializers=constants, opset_imports={"": OPSET}, name="edgegcn"
+    )
+    return ir.Model(graph, ir_version=_IR_VERSION, producer_name="edgegcn")
 
 
-class _Ends(torch.nn.Module):
-    """The program, with an empty `Scan` over each stream's features and any links in place of its trunk."""
-
-    def __init__(self, program: Program) -> None:
-        super().__init__()
-        self.features, self.head = program.features, program.head
-        self.links = torch.nn.ModuleList(op for op in program.ops if isinstance(op, ops.Links))
-
-    def forward(self, keypoints: Tensor) -> Tensor:
-        streams = self.features.by_stream(keypoints)
-        links = [op(self.features.stacked(streams)) for op in self.links]
-        shape = (streams[0].shape[0], *self.head.weight.shape[:2], 1, 1)
-        pooled = torch.onnx.ops.symbolic("Scan", streams + links, dtype=torch.float32, shape=shape, version=OPSET)
-        return self.head(pooled, keypoints.shape[1])
+def _head(op: ops.Head, pooled: Value, keypoints: Value) -> Value:
+    weight, emit = op.weight.flatten(0, 1), pooled.emit
+    if len(op.bias) == 1:
+        return pooled.rows(len(weight)) @ weight + op.bias[0]
+    by_person = pooled.apply("Reshape", emit("Concat", keypoints.apply("Shape", end=2), [len(weight)], axis=0))
+    bias = emit("Gather", op.bias, keypoints.apply("Shape", start=1, end=2) - [1])
+    return by_person.apply("ReduceSum", [1], keepdims=0) @ weight + bias

@@ -1,86 +1,120 @@
-"""Writing ONNX nodes, with shapes that are known at export."""
+"""Writing ONNX nodes. Only the numbers of clips and persons are unknown at export."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import onnx_ir as ir
 import torch
 from torch import Tensor
 
-Operand = ir.Value | Tensor | np.ndarray | list[int]
-CACHED_FLOATS = 600_000
-"""Measured with 1 MB of L2 a core. Smaller pieces lose more to each call than they gain."""
-
-
-class Activations(NamedTuple):
-    """One person's, in some of the streams."""
-
-    value: ir.Value
-    streams: slice
-    frames: int
-    joints: int
-    channels: int
-    """In each stream."""
-
-    @property
-    def stream_count(self) -> int:
-        return self.streams.stop - self.streams.start
+Operand: TypeAlias = "Value | Tensor | np.ndarray | list[int] | float"
 
 
 class Builder:
-    """Call it with an operator's name, inputs and attributes. Inputs that are not ONNX values become constants."""
+    """Call it with an operator's name, inputs and attributes. Inputs that are not values become constants."""
 
-    def __init__(self, name: str, outer: "Builder | None" = None) -> None:
-        self.outermost: Builder = outer.outermost if outer else self
-        """For large weights: ONNX Runtime keeps spare copies of an inner graph's constants."""
-        self._name = name
-        self._inputs: list[ir.Value] = []
+    def __init__(self) -> None:
         self.nodes: list[ir.Node] = []
         self.constants: dict[object, ir.Value] = {}
 
-    def __call__(self, operator: str, *inputs: Operand | None, **attributes: Any) -> ir.Value:
-        node = ir.node(operator, [self.value(operand) for operand in inputs if operand is not None], attributes)
-        node.name = node.outputs[0].name = f"{self._name}/{len(self.nodes)}"
+    def __call__(self, operator: str, *inputs: "Operand | None", **attributes: Any) -> "Value":
+        node = ir.node(operator, [self._input(operand) for operand in inputs if operand is not None], attributes)
+        node.name = node.outputs[0].name = f"{operator}_{len(self.nodes)}"
         self.nodes.append(node)
-        return node.outputs[0]
+        return Value(self, node.outputs[0])
 
-    def input(self) -> ir.Value:
-        self._inputs.append(ir.val(f"{self._name}/input{len(self._inputs)}"))
-        return self._inputs[-1]
+    def joined(self, parts: Sequence["Value"], axis: int) -> "Value":
+        return self("Concat", *parts, axis=axis) if len(parts) > 1 else parts[0]
 
-    def graph(self, output: ir.Value) -> ir.Graph:
-        constants = list(self.constants.values())
-        return ir.Graph(self._inputs, [output], nodes=self.nodes, initializers=constants, name=self._name)
-
-    def view(self, value: Operand, *shape: int) -> ir.Value:
-        return self("Reshape", value, list(shape))
-
-    def joined(self, parts: Sequence[Operand | None], axis: int) -> ir.Value:
-        first, *others = (self.value(part) for part in parts if part is not None)
-        return self("Concat", first, *others, axis=axis) if others else first
-
-    def in_pieces(self, pieces: int, body: Callable[..., ir.Value], inputs: Sequence[Operand], *shape: int) -> ir.Value:
-        """Apply `body(builder, *inputs)` to each piece of the inputs, viewed as `shape`, and stack any results."""
-        if pieces == 1:
-            return body(self, *(self.view(value, *shape) for value in inputs))
-        scanned = [self.view(value, pieces, *shape) for value in inputs]
-        inner = Builder(f"{self._name}/{len(self.nodes)}", self)
-        result = body(inner, *(inner.input() for _ in inputs))
-        return self("Scan", *scanned, body=inner.graph(result), num_scan_inputs=len(inputs))
-
-    def value(self, operand: Operand) -> ir.Value:
-        if isinstance(operand, ir.Value):
-            return operand
+    def _input(self, operand: Operand) -> ir.Value:
+        if isinstance(operand, Value):
+            return operand.onnx
         tensor = torch.as_tensor(operand)
         array = (tensor.float() if tensor.is_floating_point() else tensor).contiguous().numpy()
         key = array.dtype, array.shape, array.tobytes()
         if key not in self.constants:
-            self.constants[key] = ir.val(f"{self._name}/constant{len(self.constants)}", const_value=ir.tensor(array))
+            self.constants[key] = ir.val(f"constant_{len(self.constants)}", const_value=ir.tensor(array))
         return self.constants[key]
 
 
-def pieces_for_cache(count: int, floats_each: int, fewest: int) -> int:
-    """Into how many equal pieces, of `fewest` items or more, to cut `count` so that a piece's work stays in cache."""
-    even = [pieces for pieces in range(1, count // fewest + 1) if count % pieces == 0] or [1]
-    return next((pieces for pieces in even if count // pieces * floats_each <= CACHED_FLOATS), even[-1])
+@dataclass(frozen=True)
+class Value:
+    """A tensor in the graph. Its operators and methods add nodes, and reductions keep their axes."""
+
+    emit: Builder
+    onnx: ir.Value
+
+    def __add__(self, other: Operand) -> "Value":
+        return self.emit("Add", self, other)
+
+    def __sub__(self, other: Operand) -> "Value":
+        return self.emit("Sub", self, other)
+
+    def __mul__(self, other: Operand) -> "Value":
+        return self.emit("Mul", self, other)
+
+    def __truediv__(self, other: Operand) -> "Value":
+        return self.emit("Div", self, other)
+
+    def __matmul__(self, other: Operand) -> "Value":
+        return self.emit("MatMul", self, other)
+
+    def __rmatmul__(self, other: Tensor) -> "Value":
+        return self.emit("MatMul", other, self)
+
+    def __gt__(self, other: Operand) -> "Value":
+        return self.emit("Greater", self, other)
+
+    def apply(self, operator: str, *others: "Operand | None", **attributes: Any) -> "Value":
+        return self.emit(operator, self, *others, **attributes)
+
+    def relu(self) -> "Value":
+        return self.apply("Relu")
+
+    def to_float(self) -> "Value":
+        return self.apply("Cast", to=ir.DataType.FLOAT)
+
+    def sum(self, *axes: int) -> "Value":
+        return self.apply("ReduceSum", list(axes))
+
+    def mean(self, *axes: int) -> "Value":
+        return self.apply("ReduceMean", list(axes))
+
+    def amax(self, *axes: int) -> "Value":
+        return self.apply("ReduceMax", list(axes))
+
+    def amin(self, *axes: int) -> "Value":
+        return self.apply("ReduceMin", list(axes))
+
+    def permute(self, *axes: int) -> "Value":
+        return self.apply("Transpose", perm=list(axes))
+
+    def narrow(self, axis: int, start: int, stop: int) -> "Value":
+        return self.apply("Slice", [start], [stop], [axis])
+
+    def take(self, axis: int, indices: Operand) -> "Value":
+        return self.apply("Gather", indices, axis=axis)
+
+    def rows(self, *shape: int) -> "Value":
+        """Reshaped to [R, *shape], with a row for each person of each clip."""
+        reshaped = self.apply("Reshape", [-1, *shape])
+        # ONNX Runtime fuses an addition into a convolution only if it can see that both have the same rows.
+        reshaped.onnx.shape, reshaped.onnx.dtype = ir.Shape(["rows", *shape]), ir.DataType.FLOAT
+        return reshaped
+
+
+class Activations(NamedTuple):
+    """Some of the streams, side by side: [R, stream * channel, frame, joint]."""
+
+    value: Value
+    streams: slice
+    channels: int
+    """In each stream."""
+    frames: int
+    joints: int
+
+    @property
+    def stream_count(self) -> int:
+        return self.streams.stop - self.streams.start

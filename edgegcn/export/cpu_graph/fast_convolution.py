@@ -1,19 +1,20 @@
-"""The temporal convolution by Winograd's algorithm, as three matrix products on channels-last activations."""
+"""The temporal convolution by Winograd's algorithm, as three matrix products."""
 
 import math
 from typing import NamedTuple
 
-import onnx_ir as ir
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from edgegcn.export.cpu_graph.builder import Activations, Builder, pieces_for_cache
+from edgegcn.export.cpu_graph.builder import Activations, Value
 from edgegcn.export.cpu_graph.winograd import transforms
 
 _TILES = range(4, 21)
 _PASS_COST = 30
 """How many multiplications take as long as writing a value to memory and reading it back."""
+_PAYS_BELOW = 0.75
+"""Of the direct convolution's cost. A runtime fuses less into the fast one, and cannot run it at a lower precision."""
 
 
 class Tile(NamedTuple):
@@ -22,7 +23,14 @@ class Tile(NamedTuple):
     frames: int
 
 
-def cheapest_tile(frames: int, channels: int, taps: int, stride: int) -> Tile:
+def pays(y: Activations, taps: int, stride: int) -> bool:
+    """Whether `convolve` should be faster than a direct convolution of `y`."""
+    frames = math.ceil(y.frames / stride)
+    direct = frames * taps * y.channels
+    return y.joints > 1 and taps > 1 and _cheapest_tile(frames, y.channels, taps, stride).cost < _PAYS_BELOW * direct
+
+
+def _cheapest_tile(frames: int, channels: int, taps: int, stride: int) -> Tile:
     """For this many output frames."""
 
     def cost(tile: int) -> int:
@@ -37,37 +45,31 @@ def cheapest_tile(frames: int, channels: int, taps: int, stride: int) -> Tile:
     return min(Tile(cost(tile), tile) for tile in _TILES)
 
 
-def fast_convolution(emit: Builder, weight: Tensor, bias: Tensor, stride: int, y: Activations) -> Activations:
-    """With a stride, the frames of each step stand side by side as channels, under that many times fewer taps."""
-    outputs, inputs, taps = weight.shape
-    steps = functional.pad(weight, (0, -taps % stride)).permute(2, 1, 0).reshape(-1, stride * inputs * outputs)
-    frames = math.ceil(y.frames / stride)
-    tile = cheapest_tile(frames, inputs, taps, stride).frames
+def convolve(y: Activations, weight: Tensor, bias: Tensor, stride: int) -> Value:
+    """The zero-padded convolution of `y` over frames by `weight` [stream, output, input, tap], plus `bias`.
+
+    With a stride, the frames of each step stand side by side as channels, under that many times fewer taps.
+    """
+    streams, outputs, inputs, taps = weight.shape
+    steps = functional.pad(weight, (0, -taps % stride)).unflatten(3, (-1, stride)).permute(3, 0, 1, 2, 4)
+    frames, emit = math.ceil(y.frames / stride), y.value.emit
+    tile = _cheapest_tile(frames, inputs, taps, stride).frames
     by = transforms(tile, len(steps))
     (products, window), tiles = by.frames.shape, math.ceil(frames / tile)
-    pieces = pieces_for_cache(tiles, 2 * products * y.joints * stride * inputs, fewest=3)
+    columns = tiles * y.joints
 
-    starts = (torch.arange(tiles).view(pieces, 1, -1) * tile + torch.arange(window)[:, None]) * stride - taps // 2
-    read = starts[..., None, None] + torch.arange(stride)
+    # The frame that each [place in the window, phase of the stride, tile] reads. Outside the clip, it is a zero frame.
+    read = (torch.arange(window)[:, None, None] + torch.arange(tiles) * tile) * stride + torch.arange(stride)[:, None]
+    read = read - taps // 2
     read = read.where((read >= 0) & (read < y.frames), y.frames)
-    padded = emit("Concat", y.value, torch.zeros(y.joints, inputs), axis=0)
-    if stride == 1:
-        padded = emit.view(padded, y.frames + 1, -1)
-    else:
-        read = read * y.joints + torch.arange(y.joints)[:, None]
+    padded = y.value.apply("Pad", [0, 0, 0, 0, 0, 0, 1, 0]).rows(streams * inputs * (y.frames + 1), y.joints)
+    # A runtime computes these two at load. Stored, they would triple the file.
+    indices = emit("Add", read[:, None], torch.arange(streams * inputs)[:, None, None] * (y.frames + 1))
+    kernel = emit("MatMul", by.taps, steps.flatten(1)).apply("Reshape", [products, streams, outputs, -1])
 
-    # Stored, this would be three times the size. ONNX Runtime computes it at load.
-    kernel = emit.outermost("MatMul", by.taps, steps)
-    kernel = emit.outermost.view(kernel, products, -1, outputs)
-
-    def piece(emit: Builder, indices: ir.Value) -> ir.Value:
-        windows = emit.view(emit("Gather", padded, indices), window, -1)
-        evaluated = emit.view(emit("MatMul", by.frames, windows), products, -1, stride * inputs)
-        multiplied = emit.view(emit("MatMul", evaluated, kernel), products, tiles // pieces, -1)
-        # Between operands of equal rank, ONNX Runtime turns this transpose into a stride.
-        z = emit("MatMul", by.output[None], emit("Transpose", multiplied, perm=[1, 0, 2]))
-        return emit("Add", z, bias.repeat(y.joints))
-
-    z = emit.view(emit.in_pieces(pieces, piece, [read], -1), -1, outputs)
-    z = z if tiles * tile == frames else emit("Slice", z, [0], [frames * y.joints])
-    return y._replace(value=z, frames=frames, channels=outputs)
+    windows = padded.take(1, indices).rows(window, streams * inputs * stride * columns)
+    evaluated = emit("MatMul", by.frames, windows).rows(products, streams, inputs * stride, columns)
+    z = emit("MatMul", by.output, (kernel @ evaluated).rows(products, streams * outputs * columns))
+    z = z.rows(tile, streams * outputs * tiles, y.joints).permute(0, 2, 1, 3)
+    z = z.rows(streams * outputs, tiles * tile, y.joints)
+    return (z if tiles * tile == frames else z.narrow(2, 0, frames)) + bias.reshape(-1, 1, 1)

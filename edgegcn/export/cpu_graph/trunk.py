@@ -1,68 +1,60 @@
-"""Choosing the trunk's form, and walking its ops."""
+"""Walking the ops between the features and the head."""
 
-import math
-from itertools import groupby
 from typing import Any
 
-import onnx_ir as ir
-
 from edgegcn.export import ops
-from edgegcn.export.cpu_graph import builder, channels_first, channels_last
-from edgegcn.export.cpu_graph.builder import Activations, Builder
-from edgegcn.export.cpu_graph.fast_convolution import cheapest_tile
+from edgegcn.export.cpu_graph.blocks import TWINS
+from edgegcn.export.cpu_graph.builder import Activations, Value
+from edgegcn.export.cpu_graph.features import Inputs
+from edgegcn.export.cpu_graph.frame_vectors import frame_vectors
 from edgegcn.export.program import Program
 from edgegcn.models.config import ModelConfig
 
-_FAST_BELOW = 0.75
-"""Of the direct convolutions' cost. The fast one has to pay for its layout, in which ONNX Runtime fuses less."""
+CACHED_FLOATS = 600_000
+"""How large a layer's result may be for the streams to run side by side. Measured with 1 MB of L2 a core."""
 
 
-def trunk_graph(emit: Builder, program: Program) -> ir.Graph:
-    """From one person's features of each stream, and any links, to the mean of each stream's last activations."""
-    config = program.config
-    features = [emit.input() for _ in config.streams]
-    links = {step + 1: emit.input() for step, op in enumerate(program.ops) if isinstance(op, ops.Links)}
-    form = channels_last if _fast_convolution_pays(config) else channels_first
-    together = form is channels_first and _streams_fit_cache(config)
-    alike_from = 1 + next(step for step, op in enumerate(program.ops) if isinstance(op, ops.GraphConv))
-
-    def walk(x: Activations, steps: range, start: int) -> Activations:
-        values: dict[int, Any] = {start: x}
-        values |= {index: emit("Slice", graphs, [x.streams.start], [x.streams.stop]) for index, graphs in links.items()}
-        for step in steps:
-            if step + 1 not in links:
-                op = program.ops[step]
-                values[step + 1] = form.TWINS[type(op)](emit, op, *map(values.get, program.wiring[step]))
-        return values[steps.stop]
-
-    def pooled(streams: range) -> ir.Value:
-        """Until their first graph convolution, only streams with the same channels go together."""
-        parts = []
-        for channels, run in groupby(streams, lambda stream: config.channels(config.streams[stream])):
-            first, *others = run
-            own = slice(first, first + 1 + len(others))
-            x = Activations(features[first], own, config.frames, len(config.layout), channels)
-            parts.append(walk(x._replace(value=form.enter(emit, features[own], x)), range(alike_from), 0))
-        x = parts[0]._replace(
-            value=emit.joined([part.value for part in parts], axis=1), streams=slice(streams.start, streams.stop)
-        )
-        return form.pool(emit, walk(x, range(alike_from, len(program.ops)), alike_from))
-
-    count = len(features)
-    groups = [range(count)] if together else [range(stream, stream + 1) for stream in range(count)]
-    return emit.graph(emit.view(emit.joined([pooled(group) for group in groups], axis=1), count, -1, 1, 1))
+def stream_groups(config: ModelConfig) -> list[range]:
+    """The streams that run side by side: all of them in a small model, and one at a time in a large one."""
+    count = len(config.streams)
+    if config.joint_width or count * config.frames * len(config.layout) * config.widths[0] <= CACHED_FLOATS:
+        return [range(count)]
+    return [range(stream, stream + 1) for stream in range(count)]
 
 
-def _fast_convolution_pays(config: ModelConfig) -> bool:
-    if config.temporal != "convolution":
-        return False
-    frames, taps, fast, direct = config.frames, config.temporal_kernel, 0, 0
-    for width, stride in zip(config.widths, config.strides, strict=True):
-        frames = math.ceil(frames / stride)
-        fast += width * cheapest_tile(frames, width, taps, stride).cost
-        direct += width * frames * taps * width
-    return fast < _FAST_BELOW * direct
+def last_activations(program: Program, inputs: list[Inputs]) -> Activations:
+    """The last activations of one group of streams."""
+    config, first = program.config, program.ops[0]
+    if isinstance(first, ops.FrameVectors):
+        return _walk(program, {1: frame_vectors(first, inputs, config.frames)}, len(program.ops))[len(program.ops)]
+
+    # Streams differ in their channels until the first graph convolution, so they are joined after it.
+    joined_at = 1 + next(step for step, op in enumerate(program.ops) if isinstance(op, ops.GraphConv))
+    parts = [_walk(program, {0: _entered(run, config)}, joined_at) for run in inputs]
+    needed = [value for value, step in program.last_uses().items() if value <= joined_at <= step]
+    values = {value: _joined([part[value] for part in parts]) for value in needed}
+    return _walk(program, values, len(program.ops))[len(program.ops)]
 
 
-def _streams_fit_cache(config: ModelConfig) -> bool:
-    return len(config.streams) * config.frames * len(config.layout) * config.widths[0] <= builder.CACHED_FLOATS
+def _walk(program: Program, values: dict[int, Any], until: int) -> dict[int, Any]:
+    """Add to `values` the result of each step after the last one that it holds, and before `until`."""
+    for step in range(max(values), until):
+        op = program.ops[step]
+        values[step + 1] = TWINS[type(op)](op, *(values[value] for value in program.wiring[step]))
+    return values
+
+
+def _entered(inputs: Inputs, config: ModelConfig) -> Activations:
+    value, streams, channels = inputs
+    joints, count = len(config.layout), streams.stop - streams.start
+    value = value.rows(count * channels, joints, config.frames).permute(0, 1, 3, 2)
+    return Activations(value, streams, channels, config.frames, joints)
+
+
+def _joined(parts: list[Any]) -> Activations | Value:
+    """The activations or the graphs of neighbouring streams, side by side."""
+    first, last = parts[0], parts[-1]
+    if isinstance(first, Value):
+        return first.emit.joined(parts, axis=1)
+    value = first.value.emit.joined([part.value for part in parts], axis=1)
+    return first._replace(value=value, streams=slice(first.streams.start, last.streams.stop))

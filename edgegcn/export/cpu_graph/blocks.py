@@ -1,0 +1,155 @@
+"""The twins of the ops that a block is made of.
+
+Each layer is one grouped convolution, into which a runtime fuses the bias, the shortcut and the ReLU.
+Graphs are [R, stream, subset, source joint, destination joint].
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from edgegcn.export import ops
+from edgegcn.export.cpu_graph import fast_convolution
+from edgegcn.export.cpu_graph.builder import Activations, Value
+from edgegcn.export.folding import widen
+
+
+def _links(op: ops.Links, x: Activations) -> Value:
+    own, count, joints = x.streams, x.stream_count, x.joints
+    others, weight = op.others[0], op.input_weight[own, :, : x.channels]
+    width, types = op.type_weight.shape[1:]
+
+    def hidden(layer: int, values: Value) -> Value:
+        return (values.apply("Elu") @ op.hidden_weight[own, layer] + op.hidden_bias[own, layer, None]).apply("Elu")
+
+    def outer(layer: int, values: Value) -> Value:
+        return values @ op.outer_weight[own, layer] + op.outer_bias[own, layer, None]
+
+    def pairs(layer: int, nodes: Value) -> Value:
+        receivers, senders = outer(layer, nodes), outer(layer + 1, nodes)
+        both = receivers.rows(count, joints, 1, width) + senders.rows(count, 1, joints, width)
+        return both.rows(count, joints * joints, width)
+
+    sampled = x.value.take(2, torch.arange(0, x.frames, op.frame_step)).rows(count, weight[0, ..., 0].numel(), joints)
+    nodes = hidden(0, sampled.permute(0, 1, 3, 2) @ weight.transpose(1, 2).flatten(1, 2) + op.input_bias[own, None])
+    edges = hidden(1, pairs(0, nodes)).rows(count, joints, joints, width)
+    incoming = (others.mT / (joints - 1) @ edges).rows(count, joints, width)
+    nodes = hidden(2, outer(2, nodes) + outer(5, incoming))
+    logits = hidden(3, pairs(3, nodes)) @ op.type_weight[own] + op.type_bias[own, None]
+    by_type = logits.rows(count, joints, joints, types).permute(0, 1, 4, 3, 2).apply("Softmax", axis=2)
+    linked = by_type.narrow(2, 1, types) * others[..., 0] + (1 - others[..., 0])
+    return linked / linked.sum(3) * op.gain[own, None, None, None]
+
+
+def _similarity(op: ops.Similarity, x: Activations) -> Value:
+    def with_bias(weight: Tensor, bias: Tensor) -> Tensor:
+        return torch.cat([weight[x.streams, ..., : x.channels], bias[x.streams, ..., None]], 3).double()
+
+    def embedded(by: Tensor, biased: bool) -> Value:
+        rows = by.flatten(1, 2)
+        values = _conv(x.value, rows[..., :-1], rows[..., -1] if biased else None)
+        return values.rows(*by.shape[:2], by.shape[2] * x.frames, x.joints)
+
+    source = with_bias(op.source_weight, op.source_bias)
+    streams, subsets, embedding, inputs = source.shape
+    destination = with_bias(op.destination_weight, op.destination_bias) / (embedding * x.frames)
+    # The sources' bias adds the same to every source, which a softmax over them ignores.
+    biased = op.activation == "tanh"
+    if inputs < embedding:  # The input itself is then the shorter embedding.
+        kept = inputs if biased else inputs - 1
+        destination = source.mT[:, :, :kept] @ destination
+        source = torch.eye(kept, inputs).expand(streams, subsets, -1, -1)
+    products = embedded(source, biased).permute(0, 1, 2, 4, 3) @ embedded(destination, True)
+    activated = products.apply("Tanh") if op.activation == "tanh" else products.apply("Softmax", axis=3)
+    return activated * op.scale[x.streams] + op.fixed[x.streams]
+
+
+def _graph_conv(op: ops.GraphConv, x: Activations, graphs: Value | None = None) -> Activations:
+    weight, bias = op.weight[x.streams, ..., : x.channels].flatten(2), op.bias[x.streams]
+    streams, outputs, inputs = weight.shape
+    subsets: Value | Tensor | None = graphs if op.fixed is None else op.fixed[x.streams]
+    if op.fixed is not None and graphs is not None:
+        # Joining the graphs copies far less than joining what they gather.
+        padded = graphs.apply("Pad", [0, 0, op.fixed.shape[1], 0, 0] + [0] * 5)
+        subsets = padded + widen(op.fixed[x.streams], op.weight.shape[2], axis=1)
+    assert subsets is not None
+    earlier = x.value.apply("Pad", [0, 0, op.delay, 0, 0, 0, -op.delay, 0]) if op.delay else x.value
+    gathered = earlier.rows(streams, 1, x.channels * x.frames, x.joints) @ subsets
+    gathered = gathered.rows(streams * inputs, x.frames, x.joints)
+    by_joint = bias.shape[2] > 1
+    y = _conv(gathered, weight) + bias.flatten(0, 1)[:, None] if by_joint else _conv(gathered, weight, bias)
+    y = y + _projected(x, op.shortcut) if op.residual else y
+    return x._replace(value=y.relu() if op.relu else y, channels=outputs)
+
+
+def _gates(op: ops.Gates, y: Activations) -> Activations:
+    count, channels = y.stream_count, y.channels
+
+    def gate(means: Value, weight: Tensor, bias: Tensor, pads: tuple[int, int] = (0, 0)) -> Value:
+        return _conv(means, weight[y.streams], bias[y.streams], pads=pads * 2).apply("Sigmoid") + 1.0
+
+    joint_weight, frame_weight = op.joint_weight[:, None, :, None], op.frame_weight[:, None]
+    joints = gate(y.value.mean(2), joint_weight, op.joint_bias, (0, joint_weight.shape[-1] // 2))
+    poses = y.value.rows(count, channels * y.frames, y.joints) * joints.rows(count, 1, y.joints)
+    means = poses.mean(3).rows(count * channels, y.frames, 1)
+    frames = gate(means, frame_weight, op.frame_bias, (frame_weight.shape[-1] // 2, 0)).rows(count, 1, y.frames)
+    mean = (means.rows(count, channels, y.frames) * frames).mean(3).rows(count * channels, 1, 1)
+    hidden = _conv(mean, op.squeeze_weight[y.streams], op.squeeze_bias[y.streams]).relu()
+    scale = gate(hidden, op.excite_weight, op.excite_bias).rows(count, channels, 1) * frames
+    scaled = poses * scale.rows(count, channels * y.frames, 1)
+    return y._replace(value=scaled.rows(count * channels, y.frames, y.joints))
+
+
+def _temporal_conv(op: ops.TemporalConv, y: Activations, x: Activations | None = None) -> Activations:
+    weight, frames = op.weight[y.streams], math.ceil(y.frames / op.stride)
+    streams, groups, outputs, inputs, taps = weight.shape
+    bias = op.bias[y.streams].view(streams, groups, outputs)
+    if x is y and op.shortcut is None:  # The shortcut is then part of the middle tap.
+        weight, x = weight + torch.eye(outputs)[..., None] * (torch.arange(taps) == taps // 2), None
+    if groups > 1:
+        branches = []
+        for group, dilation in enumerate(op.dilations):
+            part = y.value.rows(streams, groups, inputs * y.frames * y.joints).take(2, [group])
+            branch = y._replace(value=part.rows(streams * inputs, y.frames, y.joints))
+            z = _over_frames(branch, weight[:, group], bias[:, group], op.stride, dilation)
+            branches.append(z.rows(streams, outputs * frames * y.joints))
+        z = y.value.emit.joined(branches, axis=2).rows(streams * groups * outputs, frames, y.joints)
+    elif fast_convolution.pays(y, taps, op.stride):
+        z = fast_convolution.convolve(y, weight[:, 0], bias[:, 0], op.stride)
+    else:
+        z = _over_frames(y, weight[:, 0], bias[:, 0], op.stride, op.dilations[0])
+    z = z if x is None else z + _projected(x, op.shortcut, op.shortcut_stride)
+    return y._replace(value=z.relu(), frames=frames, channels=groups * outputs)
+
+
+def _over_frames(y: Activations, weight: Tensor, bias: Tensor, stride: int, dilation: int) -> Value:
+    taps = weight.shape[-1]
+    reach = taps // 2
+    if dilation == ops.MAX_POOL:
+        pooled = y.value.apply("MaxPool", kernel_shape=[taps, 1], strides=[stride, 1], pads=[reach, 0] * 2)
+        return _conv(pooled, weight[..., reach], bias)
+    if y.joints == 1:  # Its frames lie along the last axis, which is the one that runtimes vectorise.
+        return _conv(y.value, weight[..., None, :], bias, strides=[1, stride], pads=[0, reach] * 2)
+    return _conv(y.value, weight, bias, strides=[stride, 1], dilations=[dilation, 1], pads=[reach * dilation, 0] * 2)
+
+
+def _projected(x: Activations, weight: Tensor | None, stride: int = 1) -> Value:
+    return x.value if weight is None else _conv(x.value, weight[x.streams, :, : x.channels], strides=[stride, 1])
+
+
+def _conv(value: Value, weight: Tensor, bias: Tensor | None = None, **window: Any) -> Value:
+    """`weight` is [stream, output, input], and then any taps along the third axis, and along the fourth."""
+    kernel = weight.flatten(0, 1)[(..., *[None] * (5 - weight.ndim))]
+    return value.apply("Conv", kernel, None if bias is None else bias.flatten(), group=len(weight), **window)
+
+
+TWINS: dict[type, Callable[..., Activations | Value]] = {
+    ops.Links: _links,
+    ops.Similarity: _similarity,
+    ops.GraphConv: _graph_conv,
+    ops.Gates: _gates,
+    ops.TemporalConv: _temporal_conv,
+}
