@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from edgegcn.video.estimators import using
+
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)
 """Any path. The code that opens it says what is wrong with it."""
@@ -80,9 +82,18 @@ device_options = together(
     click.option("--device", type=click.IntRange(max=1024), default=0, metavar="N", help="Which GPU (default: 0)."),
     click.option("--threads", type=click.IntRange(max=1024), metavar="N", help="CPU threads (default: one a core)."),
 )
+pose_option = click.option(
+    "--pose",
+    type=PATH,
+    metavar="FILE",
+    expose_value=False,
+    callback=lambda context, _, model: context.with_resource(using(model)),
+    help="For videos: RTMO or Ultralytics as .onnx, or a copy of blazepose.zip (default: BlazePose, fetched once).",
+)
 file_options = together(
     click.option("--layout", metavar="L", help="The files' joints: a name such as coco-17, or a YAML file."),
     click.option("--channels", metavar="C", help="The files' channels: xy, xyz, xyc or xyzc (c is confidence)."),
+    pose_option,
 )
 
 

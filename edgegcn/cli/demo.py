@@ -47,7 +47,7 @@ def run(out: Path | None, force: bool) -> None:
             print(tabulate(rows, ("synthetic gesture", "predicted", "probability"), floatfmt=".2f"))
             note("")
             note("3. Following three synthetic people live: track, label, start, end and confidence.")
-            show_events(recognizer.live(), scene(), film)
+            show_events(recognizer.live(), film.recording(scene()), film)
         note("")
         note("4. Timing the gestures.")
         print(render(benchmark(bundle, batches=(1, 16), seconds=0.5, clips=clips)))

@@ -14,9 +14,10 @@ from pathlib import Path
 import click
 
 from edgegcn import __version__
-from edgegcn.cli import bench, data, demo, doctor, eval, export, import_, predict, stream, train
+from edgegcn.cli import bench, data, demo, doctor, eval, export, import_, poses, predict, stream, train
 from edgegcn.cli.common import Group, note, printable
 from edgegcn.errors import EdgeGcnError, InputError, StorageError, VerificationError
+from edgegcn.video.address import without_secrets
 
 FAILED, BAD_INPUT, FAILED_CHECK, INTERRUPTED = 1, 2, 3, 130
 _EXTRA_PACKAGES = {"torch", "safetensors", "matplotlib", "onnx", "onnx_ir", "onnxscript", "triton"}
@@ -38,6 +39,7 @@ cli = Group(
         eval.run,
         predict.run,
         stream.run,
+        poses.run,
         bench.run,
         doctor.run,
     ],
@@ -76,7 +78,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if (known := _explain(error, words[0] if words else None)) is None:
             raise
         with contextlib.suppress(OSError):
-            note(f"edgegcn: error: {' '.join(known[0].splitlines())}")
+            note(f"edgegcn: error: {' '.join(without_secrets(known[0], words).splitlines())}")
         return known[1]
     finally:
         log.removeHandler(handler)

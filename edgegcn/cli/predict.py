@@ -30,7 +30,7 @@ from edgegcn.errors import ClipError, InputError
 def run(bundle: Path, files: tuple[Path, ...], backend: str, as_json: bool, **options: Any) -> None:
     """Classify clips.
 
-    BUNDLE is from `edgegcn export`. Each FILE is a pose file, or a folder of them.
+    BUNDLE is from `edgegcn export`, or is default or everyday. Each FILE is a pose file, a video, or a folder of them.
     """
     from tqdm import tqdm
 

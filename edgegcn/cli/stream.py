@@ -1,7 +1,8 @@
 """edgegcn stream"""
 
+import contextlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,12 +21,16 @@ from edgegcn.cli.common import (
     together,
 )
 from edgegcn.cli.inputs import INPUT_OPTIONS, doubt_column, input_options
+from edgegcn.video.address import is_video
 
 if TYPE_CHECKING:
     from edgegcn.data.persons import Frame
     from edgegcn.render.film import Film
+    from edgegcn.render.overlay import Overlay
+    from edgegcn.runtime.bundle import Manifest
     from edgegcn.runtime.live.events import Event
     from edgegcn.runtime.live.recognizer import LiveRecognizer
+    from edgegcn.skeleton.clips import PoseFormat
 
 LIVE_SETTINGS = {
     "window": "Seconds that the model sees at once (default: its typical action's).",
@@ -57,61 +62,98 @@ live_options = together(
 
 @command(
     "stream",
+    "edgegcn stream everyday video.mp4 --render out.mp4",
     "edgegcn stream model.bundle poses.json --render out.gif",
     "estimator | edgegcn stream model.bundle - --json",
 )
 @click.argument("bundle", type=PATH)
-@click.argument("source", type=PATH)
+@click.argument("source")
 @click.option("--backend", default="auto", metavar="B", help="Default: auto.")
 @json_option("Print a JSON line an event.")
 @click.option("--starts", is_flag=True, help="Also print each event when it starts, with no end.")
 @click.option("--render", type=PATH, metavar="FILE", help="Draw it all: .gif, .mp4, .mov or .mkv.")
+@click.option("--hide-picture", is_flag=True, help="Draw a video's people without its picture, for privacy.")
 @force_option("FILE")
 @device_options
 @live_options
 def run(
     bundle: Path,
-    source: Path,
+    source: str,
     backend: str,
     as_json: bool,
     starts: bool,
     render: Path | None,
+    hide_picture: bool,
     force: bool,
     **options: Any,
 ) -> None:
     """Follow people, and print their actions as they happen.
 
-    BUNDLE is from `edgegcn export`. SOURCE is a pose file, or - for JSON Lines on standard input. The defaults of the
-    options from --window on are in docs/live.md.
+    BUNDLE is from `edgegcn export`, or is default or everyday. SOURCE is a video, a camera such as /dev/video0, a URL,
+    a pose file, or - for JSON Lines on standard input. The defaults of the options from --window on are in
+    docs/live.md.
     """
-    from edgegcn.data.frames import read_frames
-    from edgegcn.data.mapping import declare
-    from edgegcn.runtime.live.settings import ASSUMED_FPS
     from edgegcn.runtime.recognizer import load
 
     with load(bundle, backend, **given(options, "device", "threads", *INPUT_OPTIONS)) as recognizer:
-        wanted, film = recognizer.manifest.clip, None
-        if render:
-            from edgegcn.render.film import Film
-
-            film = Film(render, wanted, force)
-        declared = declare(options["layout"], options["channels"], wanted)
-        frames = read_frames(source, wanted, declared, options["fps"], recognizer.manifest.fps or ASSUMED_FPS)
         live = recognizer.live(**given(options, *LIVE_SETTINGS))
-        show_events(live, frames, film, as_json, starts)
+        if is_video(source):
+            opened: Any = _from_video(source, recognizer.manifest.clip, render, hide_picture, force)
+        else:
+            opened = contextlib.nullcontext(_from_poses(Path(source), recognizer.manifest, render, force, options))
+        with opened as (frames, film):
+            show_events(live, frames, film, as_json, starts)
+
+
+@contextlib.contextmanager
+def _from_video(
+    source: str, wanted: "PoseFormat", render: Path | None, hide_picture: bool, force: bool
+) -> Iterator[tuple[Iterable["Frame"], "Overlay | None"]]:
+    from edgegcn.data.readers.video import as_frames, read_shots
+    from edgegcn.render.overlay import Overlay
+
+    with (
+        contextlib.closing(read_shots(source)) as shots,
+        Overlay(render, hide_picture, force) if render else contextlib.nullcontext() as film,
+    ):
+        yield as_frames(film.recording(shots) if film else shots, wanted), film
+
+
+def _from_poses(
+    source: Path, model: "Manifest", render: Path | None, force: bool, options: dict[str, Any]
+) -> tuple[Iterable["Frame"], "Film | None"]:
+    from edgegcn.data.frames import read_frames
+    from edgegcn.data.mapping import declare
+    from edgegcn.runtime.live.settings import ASSUMED_FPS
+
+    declared = declare(options["layout"], options["channels"], model.clip)
+    frames = read_frames(source, model.clip, declared, options["fps"], model.fps or ASSUMED_FPS)
+    if not render:
+        return frames, None
+    from edgegcn.render.film import Film
+
+    film = Film(render, model.clip, force)
+    return film.recording(frames), film
 
 
 def show_events(
-    live: "LiveRecognizer", frames: Iterable["Frame"], film: "Film | None", as_json: bool = False, starts: bool = False
+    live: "LiveRecognizer",
+    frames: Iterable["Frame"],
+    film: "Film | Overlay | None",
+    as_json: bool = False,
+    starts: bool = False,
 ) -> None:
+    from tqdm import tqdm
+
     from edgegcn.runtime.live.follow import follow
 
     interrupted = False
     try:
-        for _, event in follow(live, film.recording(frames) if film else frames):
+        for _, event in follow(live, frames):
             if starts or event.end is not None:
-                print(_as_json(event) if as_json else _as_text(event), flush=True)
-            if film and event.end is not None:
+                with tqdm.external_write_mode():  # Above a video's progress bar.
+                    print(_as_json(event) if as_json else _as_text(event), flush=True)
+            if film:
                 film.mark(event)
     except KeyboardInterrupt:
         interrupted = True

@@ -14,6 +14,7 @@ from edgegcn.data.recording import Recording
 from edgegcn.errors import InputError, blaming
 from edgegcn.skeleton.clips import ClipFormat, Floats, fit_clip
 from edgegcn.skeleton.names import natural
+from edgegcn.video.address import is_video
 
 _log = logging.getLogger("edgegcn")
 _PICKLES = (".pkl", ".pickle")
@@ -36,7 +37,19 @@ class ClipFile:
 
 
 def single(path: Path) -> ClipFile:
-    return ClipFile(str(path), functools.partial(_READERS.get(path.suffix.lower(), delimited.read_delimited), path))
+    read = _read_video if is_video(path) else _READERS.get(path.suffix.lower(), delimited.read_delimited)
+    return ClipFile(str(path), functools.partial(read, path))
+
+
+def _read_video(path: Path) -> Recording:
+    from edgegcn.data.readers.video import read_video  # It needs the video extra.
+
+    return read_video(path)
+
+
+def clip_files(entries: list[Path], suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
+    """A folder's pose files or, if it has none, its videos. Videos beside pose files are their sources."""
+    return [entry for entry in entries if entry.suffix.lower() in suffixes] or list(filter(is_video, entries))
 
 
 def visible(folder: Path) -> list[Path]:
@@ -89,9 +102,9 @@ def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     entries = list(files_below(path))
-    files = [entry for entry in entries if entry.suffix.lower() in SUFFIXES]
+    files = clip_files(entries)
     if not files:
-        raise InputError(f"{path} holds no pose files; expected names that end in {', '.join(SUFFIXES)}")
+        raise InputError(f"{path} holds no pose files; expected videos, or names that end in {', '.join(SUFFIXES)}")
     note_ignored(sorted(set(entries) - set(files)))
     return files
 

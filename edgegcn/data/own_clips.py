@@ -5,7 +5,16 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from edgegcn.data.clip_file import SUFFIXES, ClipFile, files_below, find_clips, find_recording, note_ignored, visible
+from edgegcn.data.clip_file import (
+    SUFFIXES,
+    ClipFile,
+    clip_files,
+    files_below,
+    find_clips,
+    find_recording,
+    note_ignored,
+    visible,
+)
 from edgegcn.data.clip_list import read_clip_list
 from edgegcn.data.intervals import Action
 from edgegcn.data.labels import number_labels, one_spelling
@@ -74,11 +83,11 @@ def _from_folders(root: Path, suffixes: tuple[str, ...]) -> list[_Found]:
         raise InputError(f"{stray} stands beside {parts[0].name} and {parts[1].name}; expected only splits or classes")
     found = []
     for part, folder in classes:
-        files: list[Path] = []
-        for path in files_below(folder):
-            (files if path.suffix.lower() in suffixes else ignored).append(path)
+        entries = list(files_below(folder))
+        files = clip_files(entries, suffixes)
+        ignored += sorted(set(entries) - set(files))
         if not files:
-            raise InputError(f"{folder} holds no clips; expected names that end in {', '.join(suffixes)}")
+            raise InputError(f"{folder} holds no clips; expected videos, or names that end in {', '.join(suffixes)}")
         for clip in find_clips(files):
             name = Path(os.path.relpath(clip.name, root)).as_posix()
             found.append(_Found(name, clip, folder.name, None, part))

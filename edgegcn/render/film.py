@@ -12,12 +12,12 @@ from tqdm import tqdm
 from edgegcn import outputs
 from edgegcn.data.persons import Frame
 from edgegcn.errors import InputError
+from edgegcn.render.destination import check_output, is_gif
 from edgegcn.render.painter import HEIGHT, WIDTH, Painter, Shot
 from edgegcn.runtime.live.events import Event
 from edgegcn.skeleton.clips import Floats, PoseFormat
 
 _log = logging.getLogger("edgegcn")
-_VIDEOS = (".mp4", ".mov", ".mkv")
 _GIF_FPS, _VIDEO_FPS = 10, 25
 _MAX_GIF_SECONDS, _MAX_VIDEO_SECONDS = 120, 1800
 """Poses are held in memory until the end, and so are a GIF's pictures."""
@@ -29,13 +29,9 @@ class Film:
     """Refuses a bad destination when it is made, so that no stream is run in vain."""
 
     def __init__(self, out: Path, pose: PoseFormat, force: bool = False) -> None:
-        self.out, self._pose, is_video = out, pose, out.suffix.lower() in _VIDEOS
-        if not is_video and out.suffix.lower() != ".gif":
-            raise InputError(f"{out}: expected a name that ends in {', '.join(['.gif', *_VIDEOS])}")
-        outputs.refuse_overwrite(out, force)
-        self._force = force
-        out.parent.mkdir(parents=True, exist_ok=True)
-        self._av = import_module("av") if is_video else None
+        check_output(out, force)
+        self.out, self._pose, self._force, is_video = out, pose, force, not is_gif(out)
+        self._encoder = import_module("edgegcn.render.encoder") if is_video else None  # A GIF needs no PyAV.
         self._fps, self._limit = (_VIDEO_FPS, _MAX_VIDEO_SECONDS) if is_video else (_GIF_FPS, _MAX_GIF_SECONDS)
         self._shots: list[Shot] = []
         self._events: list[Event] = []
@@ -48,7 +44,7 @@ class Film:
             yield frame
 
     def mark(self, event: Event) -> None:
-        if event.start <= self._start + self._limit:
+        if event.end is not None and event.start <= self._start + self._limit:
             self._events.append(event)
 
     def _add(self, time: float, people: Mapping[Hashable, Floats]) -> None:
@@ -71,26 +67,18 @@ class Film:
         if self._cut_short:
             _log.warning("%s shows only the first %d minutes", self.out, self._limit // 60)
         painter = Painter(self._pose, self._shots, self._events)
+        if self._encoder:
+            with self._encoder.encoding(self.out, (WIDTH, HEIGHT), self._force) as add:
+                for number, picture in enumerate(self._pictures(painter)):
+                    add(number / self._fps, picture)
+            return
+        palette = painter.palette()
+        pictures = (one.quantize(palette=palette, dither=Image.Dither.NONE) for one in self._pictures(painter))
         with outputs.atomic(self.out, self._force) as draft:
-            if self._av:
-                self._write_video(self._pictures(painter), draft)
-            else:
-                palette = painter.palette()
-                pictures = (one.quantize(palette=palette, dither=Image.Dither.NONE) for one in self._pictures(painter))
-                next(pictures).save(
-                    draft, "GIF", save_all=True, append_images=pictures, duration=1000 // self._fps, loop=0
-                )
+            next(pictures).save(draft, "GIF", save_all=True, append_images=pictures, duration=1000 // self._fps, loop=0)
 
     def _pictures(self, painter: Painter) -> Iterator[Image.Image]:
         numbers = [self._picture_at(shot.time) for shot in self._shots]
         for number in tqdm(range(numbers[-1] + 1), "drawing", unit="picture", leave=False, disable=None):
             time, shot = self._start + number / self._fps, self._shots[bisect.bisect_right(numbers, number) - 1]
             yield painter.paint(time, shot.people if time - shot.time <= _SHOWN_FOR else {})
-
-    def _write_video(self, pictures: Iterator[Image.Image], draft: Path) -> None:
-        assert self._av
-        with self._av.open(str(draft), "w") as container:
-            video = container.add_stream("h264", self._fps, width=WIDTH, height=HEIGHT, pix_fmt="yuv420p")
-            for picture in pictures:
-                container.mux(video.encode(self._av.VideoFrame.from_image(picture)))
-            container.mux(video.encode())

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from edgegcn.render.camera import Camera
+from edgegcn.render.style import COLOURS, IDLE, INK, PANEL, PAPER, Colours, describe, draw_skeleton, draw_tag, one_line
 from edgegcn.runtime.live.events import Event
 from edgegcn.skeleton.clips import Floats, PoseFormat
 
@@ -15,8 +16,6 @@ _FINE = 2
 """Pictures are drawn this much larger and then reduced, which smooths their lines."""
 _W, _H = WIDTH * _FINE, HEIGHT * _FINE
 _MARGIN, _LANE, _MAX_LANES, _FOOT = 32, 38, 6, 44
-_PAPER, _LANE_COLOUR, _IDLE, _INK = "#12161d", "#262d39", "#8b96a8", "#f2f4f8"
-_COLOURS = ("#4cc9f0", "#ffb703", "#80ed99", "#ff7aa2", "#b8a1ff", "#ff8f4d", "#e9ec6b", "#4fd6be", "#8fb0ff")
 
 
 class Shot(NamedTuple):
@@ -31,10 +30,9 @@ class Painter:
         self._edges = wanted.layout.edges
         self._start, self._end = shots[0].time, max(shots[-1].time, shots[0].time + 1e-3)
         self._events: dict[Hashable, list[Event]] = {}
-        self._colours: dict[str, str] = {}
+        self._colours = Colours()
         for event in events:
             self._events.setdefault(event.track, []).append(event)
-            self._colours.setdefault(event.label, _COLOURS[len(self._colours) % len(_COLOURS)])
         self._spans: dict[Hashable, list[float]] = {}
         for shot in shots:
             for track in shot.people:
@@ -46,7 +44,7 @@ class Painter:
         self._font, self._small = ImageFont.load_default(27), ImageFont.load_default(21)
 
     def paint(self, time: float, people: Mapping[Hashable, Floats]) -> Image.Image:
-        picture = Image.new("RGB", (_W, _H), _PAPER)
+        picture = Image.new("RGB", (_W, _H), PAPER)
         draw = ImageDraw.Draw(picture)
         for track, pose in people.items():
             events = self._events.get(track, [])
@@ -56,31 +54,24 @@ class Painter:
 
     def _person(self, draw: ImageDraw.ImageDraw, track: Hashable, pose: Floats, event: Event | None) -> None:
         seen, points = np.asarray(pose.any(axis=1)), self._camera.project(pose)
-        colour = self._colours[event.label] if event else _IDLE
-        for child, parent in self._edges:
-            if seen[child] and seen[parent]:
-                draw.line([*points[child], *points[parent]], colour, 6)
-        for x, y in points[seen]:
-            draw.ellipse([x - 6, y - 6, x + 6, y + 6], colour)
-        text = _one_line(f"{track}: {event.label}" if event else track)
-        half = self._font.getlength(text) / 2 + 12
-        x = min(max(np.median(points[seen, 0]), half), _W - half)
-        y = max(points[seen, 1].min() - 42, 24)
-        draw.rounded_rectangle([x - half, y - 20, x + half, y + 20], 10, colour if event else _LANE_COLOUR)
-        draw.text((x, y), text, _PAPER if event else _INK, self._font, "mm")
+        colour = self._colours[event.label] if event else IDLE
+        draw_skeleton(draw, points, seen, self._edges, colour, 6)
+        draw_tag(
+            draw, points[seen], describe(event) if event else one_line(track), colour if event else None, self._font
+        )
 
     def _timeline(self, draw: ImageDraw.ImageDraw, now: float) -> None:
-        draw.rectangle([0, self._top - 8, _W, _H], _PAPER)
+        draw.rectangle([0, self._top - 8, _W, _H], PAPER)
         for track, (first, last) in self._spans.items():
             top = self._top + _LANE * self._lanes[track]
-            self._bar(draw, first, last, top, _LANE_COLOUR)
-            draw.text((self._x(first) + 8, top + 15), _one_line(track), _IDLE, self._small, "lm")
+            self._bar(draw, first, last, top, PANEL)
+            draw.text((self._x(first) + 8, top + 15), one_line(track), IDLE, self._small, "lm")
             for event in self._events.get(track, []):
                 if event.start <= now:
                     self._bar(draw, event.start, min(_end(event), now), top, self._colours[event.label])
         x = self._x(now)
-        draw.line([x, self._top - 8, x, _H - _FOOT], _INK, 2)
-        draw.text((min(max(x, 50), _W - 50), _H - _FOOT / 2), f"{now - self._start:.1f} s", _INK, self._small, "mm")
+        draw.line([x, self._top - 8, x, _H - _FOOT], INK, 2)
+        draw.text((min(max(x, 50), _W - 50), _H - _FOOT / 2), f"{now:.1f} s", INK, self._small, "mm")
 
     def _bar(self, draw: ImageDraw.ImageDraw, start: float, end: float, top: float, colour: str) -> None:
         draw.rectangle([self._x(start), top, self._x(end), top + _LANE - 8], colour)
@@ -90,8 +81,8 @@ class Painter:
 
     def palette(self) -> Image.Image:
         """Every colour, and its blends with the paper. One palette for all pictures keeps a GIF small and steady."""
-        paper = np.array(ImageColor.getrgb(_PAPER))
-        inks = np.array([ImageColor.getrgb(colour) for colour in (_LANE_COLOUR, _IDLE, _INK, *_COLOURS)])
+        paper = np.array(ImageColor.getrgb(PAPER))
+        inks = np.array([ImageColor.getrgb(colour) for colour in (PANEL, IDLE, INK, *COLOURS)])
         blends = paper + np.linspace(0, 1, 5)[:, None, None] * (inks - paper)
         palette = Image.new("P", (1, 1))
         palette.putpalette(np.unique(blends.round().astype(np.uint8).reshape(-1, 3), axis=0).tobytes())
@@ -112,7 +103,3 @@ def _lanes(spans: Mapping[Hashable, list[float]]) -> dict[Hashable, int]:
 
 def _end(event: Event) -> float:
     return np.inf if event.end is None else event.end
-
-
-def _one_line(text: object) -> str:
-    return " ".join(str(text).split())[:60]

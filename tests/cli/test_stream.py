@@ -128,7 +128,7 @@ def test_the_picture_shows_each_person_upright_in_their_events_colour(stream, tm
         assert gif.n_frames == 51
         gif.seek(17)
         stage = np.array(gif.convert("RGB"))[:330]
-    rows, columns = np.nonzero((stage == ImageColor.getrgb(painter._COLOURS[0])).all(axis=2))
+    rows, columns = np.nonzero((stage == ImageColor.getrgb(painter.COLOURS[0])).all(axis=2))
     assert len(rows) > 500 and columns.max() < painter.WIDTH / 2
     code, events, error = stream(LINES, "--render", tmp_path / "out.gif")
     assert (code, events) == (2, []) and "--force" in error
