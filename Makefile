@@ -1,11 +1,18 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
+JOBS ?= 2
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint bench
+.PHONY: library wheel demo test test-slow lint bench
 
 demo: .venv/export.installed
 	$(BIN)/edgegcn demo
+
+# Builds libedgegcn into the checkout's package, and again only what has changed.
+library:
+	cmake -S runtime -B build/library -G Ninja -DEDGEGCN_FOR_PYTHON=ON --log-level=WARNING
+	cmake --build build/library --parallel $(JOBS) -- --quiet
+	cmake --install build/library --prefix .
 
 test: .venv/dev.installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup

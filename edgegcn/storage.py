@@ -79,12 +79,13 @@ def _require_replaceable(out: Path, stored: Format, force: bool) -> None:
 def seal(folder: Path, stored: Format, manifest: Any) -> None:
     """Write the manifest, then the checksum of every file."""
     (folder / MANIFEST).write_text(json.dumps(stored.stamp(manifest), indent=1), encoding="utf-8")
-    listing = _checksums_name(folder)
+    listing = checksums_name(folder)
     checksums = {name: _checksum(folder / name) for name in _files(folder) if name != listing}
     (folder / listing).write_text(json.dumps(checksums, indent=1), encoding="utf-8")
 
 
-def _checksums_name(folder: Path) -> str:
+def checksums_name(folder: Path) -> str:
+    """The file that lists a folder's checksums, which has another name while this process is filling the folder."""
     return _DRAFT_CHECKSUMS if folder in _drafts else CHECKSUMS
 
 
@@ -99,7 +100,7 @@ class SealedFolder:
         if not (path / MANIFEST).exists():
             raise StorageError(f"{path} is not an edgegcn {stored.kind}: expected a folder with {MANIFEST}{advice}")
         self._manifest = stored.unstamp(_read_json(self._inside(MANIFEST)), path / MANIFEST)
-        self.checksums = _read_json(self._inside(_checksums_name(path)))
+        self.checksums = _read_json(self._inside(checksums_name(path)))
         self._checked: set[str] = set()
         self.file(MANIFEST)
 

@@ -1,4 +1,5 @@
 import ctypes
+import functools
 import gc
 import shutil
 from types import SimpleNamespace
@@ -9,6 +10,7 @@ from edgegcn.cli.main import main
 from edgegcn.export.exporter import export
 from edgegcn.export.request import Request, host_architecture
 from edgegcn.models.importers.importer import import_checkpoints
+from edgegcn.runtime import recognizer
 from tests.support.fake_cuda import FakeDriver, FakeGpu
 from tests.support.samples import fitted_clips, raw_clip, tiny_model
 from tests.support.shared_data import shared
@@ -45,7 +47,7 @@ def private_cache(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session", autouse=True)
 def fake_driver(tmp_path_factory):
-    """In place before anything asks for a GPU, since the bindings look for their driver only once."""
+    """In place before anything asks for a GPU, since the library looks for its driver only once."""
     return None if HAS_DRIVER else FakeDriver(tmp_path_factory.mktemp("driver"))
 
 
@@ -59,6 +61,12 @@ def fake_gpu(fake_driver):
     fake_driver.gpu = None
     assert not gpu.faults, gpu.faults[0]
     assert not gpu.live and not gpu.retained, "GPU resources leaked"
+
+
+@pytest.fixture
+def unchecked(monkeypatch):
+    """Skips the first-load check, which is slow on the emulator, where a test is about something else."""
+    monkeypatch.setattr(recognizer, "open_bundle", functools.partial(recognizer.open_bundle, replay=False))
 
 
 @pytest.fixture(params=["emulator", pytest.param("gpu", marks=pytest.mark.gpu)])

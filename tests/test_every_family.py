@@ -9,7 +9,6 @@ import pytest
 import edgegcn
 from edgegcn.export.exporter import export
 from edgegcn.export.request import Request
-from edgegcn.runtime import recognizer as recognizers
 from edgegcn.runtime.agreement import TOLERANCES
 from tests.support.fake_tensorrt import FakeTensorRt
 from tests.support.families import FAMILIES, family_model
@@ -39,13 +38,12 @@ def assert_agrees(model, recognizer, backend):
 
 @pytest.mark.parametrize("backend", PRECISIONS)
 @pytest.mark.parametrize("family", [*FAMILIES, *OTHERS])
-def test_without_a_gpu(exported, fake_driver, request, monkeypatch, family, backend):
+def test_without_a_gpu(exported, fake_driver, request, monkeypatch, unchecked, family, backend):
     if fake_driver is None:
         pytest.skip("a real driver is loaded")
     model, path = exported(family, "jetson-orin")
     gpu = request.getfixturevalue("fake_gpu")
     monkeypatch.setitem(sys.modules, "tensorrt", FakeTensorRt(gpu))
-    monkeypatch.setattr(recognizers, "check_once", lambda bundle, backend: None)  # Slow here, and no stricter.
     with edgegcn.load(gpu.install(path), backend) as recognizer:
         assert_agrees(model, recognizer, backend)
 

@@ -16,8 +16,10 @@ FILES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file
     for file in PACKAGE.rglob("*.py")
 }
-BASE = {"errors", "records", "yaml_file", "outputs", "storage", "packaged"}
+BASE = {"errors", "records", "yaml_file", "outputs", "storage", "packaged", "live_profile"}
 """Every part may import these."""
+LIBRARY = "edgegcn.runtime.library"
+"""And this, which only opens libedgegcn."""
 MAY_IMPORT = {
     **{module: set() for module in BASE},
     "pictures": set(),
@@ -36,7 +38,7 @@ MAY_IMPORT = {
     | {"bench"},
     "__main__": {"cli"},
 }
-PLAIN_INSTALL = {"click", "numpy", "onnxruntime", "cuda", "psutil", "yaml", "tabulate", "tqdm"}
+PLAIN_INSTALL = {"click", "msgspec", "numpy", "onnxruntime", "cuda", "psutil", "yaml", "tabulate", "tqdm"}
 
 
 def imports_of(module):
@@ -65,7 +67,7 @@ def imported_in(part):
 @pytest.mark.parametrize("part", sorted(parts_of(FILES)))
 def test_imports_point_one_way(part):
     assert part in MAY_IMPORT, "say what a new folder or module may import"
-    assert parts_of(imported_in(part)) <= MAY_IMPORT[part] | BASE | {part}
+    assert parts_of(imported_in(part) - {LIBRARY}) <= MAY_IMPORT[part] | BASE | {part}
 
 
 def test_no_module_imports_itself_through_others():
@@ -87,8 +89,8 @@ def imported_by(code):
 
 def test_predicting_imports_no_compiler(bundle):
     modules = imported_by(f"import edgegcn, numpy\nedgegcn.load({str(bundle)!r}).predict([numpy.ones((5, 25, 3))])")
-    assert "cuda.bindings" in modules
-    assert not modules & {"torch", "triton", "onnx"}
+    assert "edgegcn.runtime.library" in modules
+    assert not modules & {"torch", "triton", "onnx", "onnxruntime", "openvino"}
 
 
 def test_help_imports_no_numpy():

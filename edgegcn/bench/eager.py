@@ -1,13 +1,13 @@
 """The model as it was trained, in eager PyTorch: the baseline that a user starts from."""
 
 import platform
-from collections.abc import Sequence
 
 import torch
 
 from edgegcn.models.model_file import load_model
-from edgegcn.runtime.backends import Backend, Options
+from edgegcn.runtime.backends import Backend
 from edgegcn.runtime.bundle import MODEL, Bundle
+from edgegcn.runtime.options import Options
 from edgegcn.skeleton.clips import Floats
 
 
@@ -25,8 +25,10 @@ class EagerBackend(Backend):
             torch.set_num_threads(options.threads)
         self.model = load_model(bundle.folder.file(MODEL)).to(f"cuda:{options.device}" if on_gpu else "cpu")
 
-    def run(self, clips: Sequence[Floats]) -> Floats:
-        logits = self.model.logits(clips, self.max_batch)
-        if (device := self.model.fusion_weights.device).type == "cuda":
-            self.device_bytes = torch.cuda.max_memory_allocated(device)
-        return logits
+    def run(self, clips: Floats) -> Floats:
+        return self.model.logits(list(clips), self.max_batch)
+
+    @property
+    def device_bytes(self) -> int:
+        device = self.model.fusion_weights.device
+        return torch.cuda.max_memory_allocated(device) if device.type == "cuda" else 0

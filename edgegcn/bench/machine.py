@@ -10,7 +10,7 @@ from typing import Any
 
 from edgegcn import __version__
 from edgegcn.errors import BackendError
-from edgegcn.runtime.backends.cuda import Gpu
+from edgegcn.runtime.gpu import Gpu
 
 _PACKAGES = ("numpy", "onnxruntime", "cuda-bindings", "torch", "triton", "tensorrt", "tensorrt-rtx", "torch-tensorrt")
 

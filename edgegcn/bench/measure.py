@@ -4,10 +4,10 @@ import logging
 import multiprocessing
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
@@ -23,14 +23,13 @@ from edgegcn.bench.peaks import Peak, cpu_peak, gpu_peak
 from edgegcn.bench.roofline import Roofline, recorded_work, roofline
 from edgegcn.bench.timing import Timing, time_call
 from edgegcn.errors import BackendError, InputError
-from edgegcn.runtime.agreement import Agreement
-from edgegcn.runtime.backends import BACKENDS, Backend, Options, open_backend
-from edgegcn.runtime.backends.cuda import Gpu
-from edgegcn.runtime.bundle import Bundle, Manifest
-from edgegcn.runtime.recognizer import Recognizer
-from edgegcn.runtime.self_check import replay
+from edgegcn.runtime.agreement import Agreement, compare
+from edgegcn.runtime.backends import BACKENDS
+from edgegcn.runtime.bundle import Bundle
+from edgegcn.runtime.gpu import Gpu
+from edgegcn.runtime.options import InputOptions, Options
+from edgegcn.runtime.recognizer import Recognizer, from_backend, open_bundle
 from edgegcn.skeleton.clips import Floats, resample
-from edgegcn.skeleton.expectations import Expectations
 
 EAGER = "pytorch"
 _log = logging.getLogger("edgegcn")
@@ -125,28 +124,29 @@ def _measure(
     """`cpu` is the CPU's peak, if an earlier back end has measured it."""
     start = time.perf_counter()
     bundle = Bundle(path)
-    backend = _open(
+    recognizer, device_bytes = _open(
         name, bundle, replace(options, max_batch=max(batches)) if name in ("fused", "tensorrt") else options
     )
     load_ms = 1000 * (time.perf_counter() - start)
-    timer = _Timer(Recognizer(_doubting_nothing(bundle.manifest), backend), backend)
+    timer = _Timer(recognizer)
     runs = []
     for batch in batches:
         runs.append(timer.run(clips, batch, seconds))
         if len(runs) == 1:
             host_mb = psutil.Process().memory_info().rss / 1e6
     peak, rooflines = None, []
-    if work := recorded_work(bundle, backend, options.device):
-        peak = (cpu or cpu_peak(options.threads)) if _on_cpu(backend.device) else gpu_peak(Gpu(options.device))
+    if work := recorded_work(bundle, recognizer):
+        peak = (cpu or cpu_peak(options.threads)) if _on_cpu(recognizer.device) else gpu_peak(Gpu(options.device))
         rooflines = [roofline(work, streams or len(work), persons, timing, peak) for timing, persons, streams in runs]
+    check_clips, expected = bundle.check_clips()
     return Measured(
         name,
-        backend.device,
-        backend.precision,
+        recognizer.device,
+        recognizer.precision,
         load_ms,
         host_mb,
-        backend.device_bytes / 1e6,
-        replay(bundle, backend),
+        device_bytes() / 1e6,
+        compare(recognizer.logits(check_clips), expected, recognizer.precision),
         [timing for timing, _, _ in runs],
         peak,
         rooflines,
@@ -156,7 +156,6 @@ def _measure(
 @dataclass
 class _Timer:
     recognizer: Recognizer
-    backend: Backend
     clips: int = 0
 
     def run(self, clips: Sequence[Floats], batch: int, seconds: float) -> tuple[Timing, float, float]:
@@ -173,25 +172,23 @@ class _Timer:
         return timing, batch * fmean(len(self.recognizer.fit(clip)) for clip in clips), streams
 
     def _streams(self) -> int:
-        return round(self.clips * (self.backend.streams_a_clip or 0))
-
-
-def _doubting_nothing(manifest: Manifest) -> Manifest:
-    """The input check still measures each clip, as in use, but generated clips are not always like people."""
-    names = (field.name for field in fields(Expectations) if field.name.startswith(("min_", "max_", "persons")))
-    limits: dict[str, Any] = dict.fromkeys(names)
-    return replace(manifest, expectations=manifest.expectations and replace(manifest.expectations, **limits))
+        return round(self.clips * (self.recognizer.streams_a_clip or 0))
 
 
 def _on_cpu(device: str) -> bool:
     return device.endswith("CPU")
 
 
-def _open(name: str, bundle: Bundle, options: Options) -> Backend:
+def _open(name: str, bundle: Bundle, options: Options) -> tuple[Recognizer, Callable[[], int]]:
+    """The recognizer, and a function that gives the GPU memory that it has taken so far."""
+    # Generated clips are in the model's own axes and units, and are not always like people.
+    inputs = InputOptions(check_input=False, scale=1, axes="xyz"[: bundle.manifest.clip.dimensions])
     if name != EAGER:
-        return open_backend(name, bundle, options)
+        recognizer = open_bundle(bundle.folder.path, name, options, inputs, replay=False)
+        return recognizer, lambda: recognizer.device_bytes
     if not (find_spec("torch") and find_spec("safetensors")):
         raise BackendError("it needs the train extra, which brings PyTorch")
     from edgegcn.bench.eager import EagerBackend
 
-    return EagerBackend(bundle, options)
+    eager = EagerBackend(bundle, options)
+    return from_backend(bundle.manifest, eager, inputs), lambda: eager.device_bytes

@@ -3,14 +3,13 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import psutil
 
-from edgegcn.runtime.backends.cuda import Gpu, Session, call, driver
+from edgegcn.runtime.gpu import Gpu
 
 _TENSOR_FLOPS_A_CLOCK = {80: 2048, 86: 1024, 87: 2048, 89: 1024, 90: 4096, 100: 8192, 120: 1024}
 """Dense FP16, for one multiprocessor. GeForce cards reach half of this when they sum in FP32."""
@@ -35,7 +34,7 @@ def gpu_peak(gpu: Gpu) -> Peak:
     flops = rate * multiprocessors * hertz if rate else None
     method = f"FP16 on {multiprocessors} multiprocessors at {hertz / 1e6:.0f} MHz"
     if gpu.attribute("INTEGRATED"):  # A Jetson's driver does not report the clock of the memory that it shares.
-        return Peak(flops, _gpu_copy_rate(gpu), f"{method}, and a measured copy")
+        return Peak(flops, 2 * _COPIED_BYTES / gpu.copy_seconds(_COPIED_BYTES), f"{method}, and a measured copy")
     transfers = 2 * 1000 * gpu.attribute("MEMORY_CLOCK_RATE")
     return Peak(flops, transfers * gpu.attribute("GLOBAL_MEMORY_BUS_WIDTH") / 8, f"{method}, and the memory bus")
 
@@ -59,17 +58,6 @@ def _core_flops() -> float:
     session = onnxruntime.InferenceSession(_PRODUCT, settings, ["CPUExecutionProvider"])
     matrix = np.random.default_rng(0).random((_MATRIX_SIDE, _MATRIX_SIDE), np.float32)
     return 2 * _MATRIX_SIDE**3 / _least_seconds(lambda: session.run(None, {"x": matrix}))
-
-
-def _gpu_copy_rate(gpu: Gpu) -> float:
-    with closing(Session(gpu)) as session, session.current():
-        target, source = session.allocate(_COPIED_BYTES), session.allocate(_COPIED_BYTES)
-
-        def copy() -> None:
-            call(driver.cuMemcpyDtoDAsync, target, source, _COPIED_BYTES, session.stream)
-            session.synchronise()
-
-        return 2 * _COPIED_BYTES / _least_seconds(copy)
 
 
 def _least_seconds(job: Callable[[], object]) -> float:

@@ -6,10 +6,8 @@ from typing import Literal
 
 from edgegcn.bench.peaks import Peak
 from edgegcn.bench.timing import Timing
-from edgegcn.runtime.backends import Backend
-from edgegcn.runtime.backends.cuda import Gpu
-from edgegcn.runtime.backends.loaded_plan import choose_plan
 from edgegcn.runtime.bundle import Bundle
+from edgegcn.runtime.recognizer import Recognizer
 from edgegcn.runtime.work import WORK, Work
 
 
@@ -27,14 +25,13 @@ class Roofline:
     """The floor over the median time."""
 
 
-def recorded_work(bundle: Bundle, backend: Backend, device: int) -> list[Work]:
+def recorded_work(bundle: Bundle, recognizer: Recognizer) -> list[Work]:
     """One for each stage of early exit, or else one in all. Empty for a bundle that does not record it."""
     found = []
     for part in bundle.stages() or [bundle]:
-        name, shrink = WORK, 2 if backend.precision == "FP16" else 1
-        if backend.name == "fused":
-            plans = part.artifacts("fused")
-            sm = choose_plan(part, plans, Gpu(device)).sm
+        name, shrink = WORK, 2 if recognizer.precision == "FP16" else 1
+        if recognizer.backend == "fused":
+            plans, sm = part.artifacts("fused", "plan"), recognizer.plan_sm
             name, shrink = next(str(PurePosixPath(plan.file).with_name(WORK)) for plan in plans if plan.sm == sm), 1
         if name not in part.folder.checksums:
             return []

@@ -45,8 +45,8 @@ def run(
     from edgegcn.bench.table import render
     from edgegcn.data.clip_file import find_clips, read_clip
     from edgegcn.data.mapping import declare
-    from edgegcn.runtime.backends import Options
     from edgegcn.runtime.bundle import Bundle
+    from edgegcn.runtime.options import Options
 
     if clips and options["persons"] is not None:
         raise click.UsageError("--persons is for generated clips, so it cannot be used with --clips")

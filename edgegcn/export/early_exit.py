@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from edgegcn.errors import InputError
 from edgegcn.models.network import Model
-from edgegcn.runtime.backends.cascade import lead
 from edgegcn.runtime.bundle import Stage
 from edgegcn.skeleton.clips import Floats
 
@@ -117,3 +116,9 @@ def _partial(weighted: Floats, weights: Floats, streams: frozenset[int]) -> _Par
 def _least_safe_multiple(sums: Sequence[_Partial], disagreements: int) -> float:
     misleading = np.sort(np.max([part.leads * part.differs / part.spread for part in sums], axis=0))
     return max(_LEAST_MULTIPLE, _CLEARANCE * float(misleading[-1 - disagreements]))
+
+
+def lead(logits: Floats) -> Floats:
+    """How far the largest logit of each row is ahead of the next."""
+    best = np.partition(logits, -2, axis=-1)
+    return best[..., -1] - best[..., -2]

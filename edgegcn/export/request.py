@@ -8,7 +8,7 @@ from edgegcn.errors import BackendError, InputError, UnavailableError
 from edgegcn.kernels.architectures import ARCHITECTURES
 from edgegcn.kernels.tiles import Tiles, read_tiles
 from edgegcn.runtime.backends import BACKENDS
-from edgegcn.runtime.backends.cuda import Gpu
+from edgegcn.runtime.gpu import Gpu
 
 _TURING = 75
 """TensorRT runs there, and our kernels do not."""

@@ -1,10 +1,8 @@
 """What export runs on the CPU in place of an FP16 back end whose GPU is not here. Their errors are estimates."""
 
 import copy
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 import torch
 
@@ -34,8 +32,8 @@ class RoundedOps(StandIn):
             constant.copy_(rounded)
 
     @torch.no_grad()
-    def run(self, clips: Sequence[Floats]) -> Floats:
-        return self._program(torch.from_numpy(np.stack(clips))).numpy()
+    def run(self, clips: Floats) -> Floats:
+        return self._program(torch.from_numpy(clips)).numpy()
 
 
 class RoundedGraph(StandIn):
@@ -46,8 +44,8 @@ class RoundedGraph(StandIn):
         self._features, self._session = program.features, rounding_session(path)
 
     @torch.no_grad()
-    def run(self, clips: Sequence[Floats]) -> Floats:
-        (source,), values = self._session.get_inputs(), np.stack(clips)
+    def run(self, clips: Floats) -> Floats:
+        (source,), values = self._session.get_inputs(), clips
         if source.name == "features":
             features = self._features(torch.from_numpy(values)).permute(0, 1, 3, 4, 2)
             features = torch.nn.functional.pad(features, (0, source.shape[-1] - features.shape[-1]))

@@ -1,18 +1,19 @@
 """Holding a freshly written bundle to the FP32 model."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 
+import numpy as np
 from tqdm import tqdm
 
 from edgegcn.errors import UnavailableError
 from edgegcn.export.program import Program
 from edgegcn.export.stand_ins import stand_ins
 from edgegcn.runtime.agreement import Agreement, compare
-from edgegcn.runtime.backends import Backend, Options, open_backend
-from edgegcn.runtime.backends.cascade import Cascade
 from edgegcn.runtime.bundle import Bundle
+from edgegcn.runtime.options import InputOptions, Options
+from edgegcn.runtime.recognizer import Recognizer, from_backend, open_bundle
 from edgegcn.skeleton.clips import Floats
 
 ClipSets = dict[str, tuple[list[Floats], Floats]]
@@ -36,21 +37,24 @@ def verify(bundle: Bundle, programs: Sequence[Program], clip_sets: ClipSets) -> 
     """
     measurements = []
     for name in tqdm(bundle.backends, "verifying", leave=False, unit="back end", disable=None):
-        for backend in _runnable(name, bundle, programs):
-            with closing(backend):
+        for parts in _runnable(name, bundle, programs):
+            device, precision = parts[0].device, parts[0].precision
+            with ExitStack() as opened:
+                for part in parts:
+                    opened.enter_context(part)
                 for source, (clips, expected) in clip_sets.items():
-                    agreement = compare(backend.exact_logits(clips), expected, backend.precision)
-                    advice = _FP16_ADVICE if backend.precision == "FP16" else ""
-                    agreement.require(f"on {source} clips, {name} ({backend.device})", advice)
-                    measurements.append(Measurement(name, backend.device, source, agreement))
+                    agreement = compare(np.sum([part.logits(clips) for part in parts], axis=0), expected, precision)
+                    agreement.require(f"on {source} clips, {name} ({device})", _FP16_ADVICE * (precision == "FP16"))
+                    measurements.append(Measurement(name, device, source, agreement))
     return measurements
 
 
-def _runnable(name: str, bundle: Bundle, programs: Sequence[Program]) -> Sequence[Backend]:
+def _runnable(name: str, bundle: Bundle, programs: Sequence[Program]) -> list[list[Recognizer]]:
+    """Each way of running a back end here, as the recognizers whose logits add up to the model's."""
     try:
-        return [open_backend(name, bundle, Options())]
+        return [[open_bundle(bundle.folder.path, name, Options(), InputOptions(check_input=False), replay=False)]]
     except UnavailableError:
-        if not bundle.manifest.stages:
-            return stand_ins(name, bundle, programs[0])
-        stages = (stand_ins(name, *stage) for stage in zip(bundle.stages(), programs, strict=True))
-        return [Cascade(bundle.manifest.stages, alike) for alike in zip(*stages, strict=True)]
+        if name in ("onnxruntime", "torchscript"):  # Only a GPU back end has a stand-in.
+            raise
+    stages = (stand_ins(name, *stage) for stage in zip(bundle.stages() or [bundle], programs, strict=True))
+    return [[from_backend(bundle.manifest, stand_in) for stand_in in alike] for alike in zip(*stages, strict=True)]

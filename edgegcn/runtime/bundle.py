@@ -1,8 +1,6 @@
 """A bundle: a sealed folder with a manifest, each back end's files, and clips to check them with."""
 
 import copy
-import hashlib
-import json
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -64,6 +62,9 @@ class Manifest:
     stages: tuple[Stage, ...] = ()
     expectations: Expectations | None = None
     live: LiveProfile | None = None
+    axes: str | None = None
+    scale: tuple[float, ...] = ()
+    """With `axes`, what a host applies to every keypoint unless it is told otherwise."""
 
     def __post_init__(self) -> None:
         expected, clip = self.expectations, self.clip
@@ -76,10 +77,6 @@ class Bundle:
         self.folder = storage.SealedFolder(packaged.bundle_path(path), FORMAT)
         self.manifest = self.folder.manifest(Manifest)
         self.folder.check_every_file()
-
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps(self.folder.checksums, sort_keys=True).encode()).hexdigest()
 
     @property
     def backends(self) -> list[str]:

@@ -6,8 +6,8 @@ from importlib import metadata
 from pathlib import Path
 
 from edgegcn.errors import BackendError, UnavailableError
-from edgegcn.runtime.backends.cuda import Gpu
 from edgegcn.runtime.backends.tensorrt_build import find_library
+from edgegcn.runtime.gpu import Gpu
 
 
 @dataclass(frozen=True)

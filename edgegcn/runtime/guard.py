@@ -5,12 +5,12 @@ import math
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from edgegcn.errors import ClipError
+from edgegcn.runtime.options import InputOptions
 from edgegcn.skeleton.axes import axes_that_turn, conversion, nearest_axis
 from edgegcn.skeleton.clips import Floats, PoseFormat
 from edgegcn.skeleton.expectations import UPRIGHT_FROM, Expectations, Measures, Ruler, sampled_poses
@@ -25,15 +25,6 @@ _MILDEST_FIRST = ("ordinary", "lying", "mirrored", "axes", "size", "joints", "un
 _OTHER_UNITS = 10
 """So many times beyond a limit on size, no person or camera explains it."""
 _CONFIDENCE_KEPT = 0.1
-
-
-@dataclass(frozen=True)
-class InputOptions:
-    """See `edgegcn.load`."""
-
-    check_input: bool = True
-    scale: float | Sequence[float] = 1.0
-    axes: str | None = None
 
 
 class Verdict(NamedTuple):
@@ -60,7 +51,7 @@ class Guard:
     def __init__(self, wanted: PoseFormat, expected: Expectations | None, options: InputOptions | None = None) -> None:
         self.options = options = options or InputOptions()
         self._wanted, self._expected = wanted, expected
-        self._conversion = conversion(wanted, options.scale, options.axes)
+        self._conversion = conversion(wanted, options.scale or 1.0, options.axes)
         self._ruler = Ruler(expected) if expected and options.check_input else None
         self._counts, self._lock, self._upright_lead = Counter[str](), threading.Lock(), 0
 

@@ -1,10 +1,11 @@
-"""Checking raw clips and fitting them to a model's length: all that a host does to keypoints.
+"""Checking raw clips and fitting them to a model's length. libedgegcn does the work, for training as on a device.
 
 A joint is missing if its coordinates are all zero, or if its confidence is. A person with no joint in any frame
 is absent.
 """
 
-import functools
+import ctypes
+from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edgegcn.errors import InputError
+from edgegcn.runtime.library import address, check, function, packed_clip
 from edgegcn.skeleton.layout import Layout
 
 Floats = NDArray[np.float32]
@@ -26,7 +28,25 @@ MAX_TIME = 1e11
 """Seconds. Beyond it, a float cannot tell one frame's time from the next precisely enough."""
 SURE_FROM = 0.3
 """Estimators guess at the joints that they cannot see, and give those a low confidence."""
-_NOBODY = "the clip is empty: every keypoint is zero or missing; expected at least one person"
+_FP32 = np.dtype(np.float32)
+
+_check_clip = function("edgegcn_check_clip", c_void_p, c_char_p, c_void_p)
+_fit_clip = function("edgegcn_fit_clip", c_void_p, c_char_p, c_void_p, c_void_p)
+_interpolate = function("edgegcn_interpolate", c_char_p, c_void_p, c_size_t, c_void_p)
+
+
+class CFormat(ctypes.Structure):
+    """`edgegcn_format`"""
+
+    _fields_ = (
+        ("layout", c_char_p),
+        ("joints", c_size_t),
+        ("dimensions", c_size_t),
+        ("has_confidence", c_int),
+        ("persons", c_size_t),
+        ("frames", c_size_t),
+        ("fit", c_char_p),
+    )
 
 
 @dataclass(frozen=True)
@@ -59,14 +79,14 @@ class ClipFormat(PoseFormat):
         return persons, self.frames, len(self.layout), self.channels
 
 
-def check_clip(clip: ArrayLike, pose: PoseFormat) -> Floats:
-    """Return the clip as FP32 [persons, frames, joints, channels], or say what is wrong with it."""
-    joints, channels = expected = len(pose.layout), pose.channels
+def as_clip(clip: ArrayLike, pose: PoseFormat) -> Floats:
+    """Return the clip as contiguous FP32 [persons, frames, joints, channels]. Its shape is checked, but no value."""
+    joints, channels = expected = len(pose.layout.joints), pose.dimensions + pose.confidence
     try:
         array = np.asarray(clip)
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"expected an array of keypoints with the same shape in every frame ({error})") from None
-    if array.dtype.kind not in "fiu":
+    if array.dtype is not _FP32 and array.dtype.kind not in "fiu":
         raise InputError(f"expected an array of real numbers, got {array.dtype}")
     if array.size == 0:
         raise InputError(f"the clip is empty (shape {list(array.shape)}); expected at least one frame")
@@ -78,26 +98,37 @@ def check_clip(clip: ArrayLike, pose: PoseFormat) -> Floats:
         )
     if array.ndim == 3:
         array = array[None]
+    if array.dtype is _FP32 and array.flags.c_contiguous:
+        return array
+    # The library would refuse these too, but only after a conversion that could take gigabytes.
     if array.shape[1] > MAX_CLIP_FRAMES:
         raise InputError(f"the clip has {array.shape[1]:,} frames; the limit is {MAX_CLIP_FRAMES:,}")
     if len(array) * array.shape[1] > MAX_CLIP_POSES:
         raise InputError(
             f"the clip has {len(array):,} persons in {array.shape[1]:,} frames; the limit is {MAX_CLIP_POSES:,} poses"
         )
-    low, high = float(array.min()), float(array.max())
-    if not (low >= -MAX_COORDINATE and high <= MAX_COORDINATE):
-        where = tuple(np.argwhere(~(np.abs(array.astype(np.float64)) <= MAX_COORDINATE))[0])
-        value = "NaN" if np.isnan(array[where]) else array[where]
-        raise InputError(
-            f"person {where[0]}, frame {where[1]}, joint {where[2]} holds {value}; expected finite numbers "
-            f"within ±{MAX_COORDINATE:g} (write a missing joint as zeros)"
-        )
-    checked = np.ascontiguousarray(array, np.float32)
-    if pose.confidence:
-        checked = _without_unseen_joints(checked)
-    if low == high == 0 or (pose.confidence and not checked.any()):
-        raise InputError(_NOBODY)
+    with np.errstate(over="ignore"):  # What overflows becomes infinite, which the library refuses.
+        return np.ascontiguousarray(array, np.float32)
+
+
+def check_clip(clip: ArrayLike, pose: PoseFormat) -> Floats:
+    """Return the clip as FP32 [persons, frames, joints, channels], or say what is wrong with it."""
+    array = as_clip(clip, pose)
+    checked = np.empty_like(array) if pose.confidence else array
+    check(_check_clip(byref(_c_format(pose)), packed_clip(array), address(checked)))
     return checked
+
+
+def fit_clip(clip: Floats, wanted: ClipFormat) -> Floats:
+    """Fit [persons, frames, joints, channels] to the model's length, leaving out the empty slots at the end."""
+    array, fitted = np.ascontiguousarray(clip, np.float32), np.empty(wanted.shape(wanted.persons), np.float32)
+    described = _c_format(wanted, wanted.persons, wanted.frames, wanted.fit.encode())
+    check(_fit_clip(byref(described), packed_clip(array), address(fitted), byref(persons := c_size_t())))
+    return fitted[: persons.value]
+
+
+def _c_format(pose: PoseFormat, *fitting: object) -> CFormat:
+    return CFormat(pose.layout.name.encode(), len(pose.layout), pose.dimensions, pose.confidence, *fitting)
 
 
 def seen_shares(poses: Floats, wanted: PoseFormat) -> NDArray[np.float64]:
@@ -111,71 +142,17 @@ def without_wild_joints(keypoints: np.ndarray) -> np.ndarray:
     return np.where((np.abs(keypoints) <= np.float32(MAX_COORDINATE)).all(axis=-1, keepdims=True), keypoints, 0)
 
 
-def _without_unseen_joints(clip: Floats) -> Floats:
-    """Zero every channel of a missing joint, since estimators leave guesses in the coordinates."""
-    confidence = clip[..., -1:]
-    if confidence.min() < 0:
-        raise InputError(f"expected a confidence of 0 or more in the last channel, got {confidence.min():g}")
-    return clip * ((confidence > 0) & clip[..., :-1].any(axis=3, keepdims=True))
-
-
-def fit_clip(clip: Floats, wanted: ClipFormat) -> Floats:
-    """Fit a checked clip to [P, frames, joints, channels], where P leaves out the empty slots at the end."""
-    if wanted.fit == "resample" and len(clip) == 1 and np.count_nonzero(clip[..., 0, 0]) == clip.shape[1]:
-        return resample(clip, wanted.frames)  # One person, who is in every frame: the usual case, made quick.
-    seen = np.asarray(clip.reshape(*clip.shape[:2], -1).any(axis=2))
-    order = np.flatnonzero(seen.any(axis=1)).tolist()
-    if not order:
-        raise InputError(_NOBODY)
-    if len(order) > wanted.persons:
-        raise InputError(f"the clip has {len(order)} persons; the model takes at most {wanted.persons}")
-    if wanted.fit == "pad":
-        return _pad(clip[: order[-1] + 1] if order[-1] < wanted.persons else clip[order], wanted.frames)
-    if wanted.fit == "sample":
-        order.sort(key=lambda person: -seen[person].sum())
-        return _present(clip.take(_sampled(seen[order[0]], wanted.frames), axis=1)[order])
-    if len(order) > 1:
-        order.sort(key=lambda person: -_liveliness(clip[person, ..., : wanted.dimensions], seen[person]))
-    if wanted.fit == "loop" and clip.shape[1] <= wanted.frames:
-        fitted = np.empty(wanted.shape(len(order)), np.float32)
-        for slot, person in enumerate(order):
-            clip[person].take(_looped(seen[person], wanted.frames), axis=0, out=fitted[slot], mode="clip")
-        return fitted
-    occupied = seen.any(axis=0)
-    if not occupied.all():
-        return fit_clip(clip[:, occupied], wanted)
-    return _present(resample(clip if order == list(range(len(clip))) else clip[order], wanted.frames))
-
-
-def _present(fitted: Floats) -> Floats:
-    """Choosing frames can step over a person who is seen only briefly."""
-    return fitted if len(fitted) == 1 else fitted[fitted.any(axis=(1, 2, 3))]
-
-
 def resample(clip: Floats, frames: int) -> Floats:
-    """Interpolate linearly, keeping the first and last frame."""
-    return _between(clip, *_even_steps(clip.shape[1], frames))
+    """Interpolate [persons, frames, joints, channels] linearly, keeping the first and last frame."""
+    return poses_at(clip, np.arange(frames) * ((clip.shape[1] - 1) / max(frames - 1, 1)))
 
 
 def poses_at(clip: Floats, positions: NDArray[np.floating]) -> Floats:
-    """The clip at frame numbers that need not be whole."""
-    return _between(clip, *_steps(positions))
-
-
-def _steps(positions: NDArray[np.floating]) -> tuple[NDArray[np.intp], Floats]:
-    """The frames before and after each position, and how far between them it is."""
-    before = positions.astype(np.intp)
-    return np.stack([before, before + 1]), (positions - before).astype(np.float32)[:, None, None]
-
-
-@functools.lru_cache(512)
-def _even_steps(length: int, frames: int) -> tuple[NDArray[np.intp], Floats]:
-    return _steps(np.arange(frames) * ((length - 1) / max(frames - 1, 1)))
-
-
-def _between(clip: Floats, around: NDArray[np.intp], share: Floats) -> Floats:
-    poses = clip.take(around, axis=1, mode="clip")
-    return blend(poses[:, 0], poses[:, 1], share)
+    """The clip at frame numbers that need not be whole. Beside a missing joint, it takes the nearer frame."""
+    array, frames = np.ascontiguousarray(clip, np.float32), np.ascontiguousarray(positions, np.float64)
+    poses = np.empty((len(array), len(frames), *array.shape[2:]), np.float32)
+    check(_interpolate(packed_clip(array), address(frames), len(frames), address(poses)))
+    return poses
 
 
 def blend(early: Floats, late: Floats, share: Floats) -> Floats:
@@ -185,35 +162,6 @@ def blend(early: Floats, late: Floats, share: Floats) -> Floats:
         return blended
     both = early.any(axis=-1, keepdims=True) & late.any(axis=-1, keepdims=True)
     return np.where(both, blended, np.where(share < 0.5, early, late))
-
-
-def _pad(clip: Floats, frames: int) -> Floats:
-    if clip.shape[1] > frames:
-        return resample(clip, frames)
-    return np.pad(clip, [(0, 0), (0, frames - clip.shape[1]), (0, 0), (0, 0)])
-
-
-def _looped(seen: NDArray[np.bool_], frames: int) -> NDArray[np.intp]:
-    """2s-AGCN's frame order: a late starter's frames are packed to the front, and then the clip repeats."""
-    source = np.flatnonzero(seen)
-    if seen[0]:
-        source = np.arange(source[-1] + 1)
-    return source[np.arange(frames) % len(source)]
-
-
-def _sampled(seen: NDArray[np.bool_], frames: int) -> NDArray[np.intp]:
-    """PYSKL's frame order without its randomness: repeat a short clip, and take the middles of equal parts."""
-    source, steps = np.flatnonzero(seen), np.arange(frames)
-    return source[steps % len(source) if len(source) < frames else (2 * steps + 1) * len(source) // (2 * frames)]
-
-
-def _liveliness(person: Floats, seen: NDArray[np.bool_]) -> float:
-    """2s-AGCN's measure for ordering persons: the summed spread of each coordinate."""
-    points = (person if seen.all() else person[seen]).reshape(-1, person.shape[-1])
-    # One contiguous row a coordinate: NumPy reduces a tall, narrow array ten times more slowly.
-    axes = points.T.astype(np.float64, order="C")
-    variance = np.einsum("cn,cn->c", axes, axes) / len(points) - (axes.sum(axis=1) / len(points)) ** 2
-    return float(np.sqrt(np.maximum(variance, 0)).sum())
 
 
 def fill_slots(fitted: Floats, persons: int) -> Floats:

@@ -13,13 +13,18 @@ struct edgegcn_recognizer : edgegcn::detail::Recognizer {
 namespace edgegcn::detail {
 
 // Keeps the message for edgegcn_last_error.
-edgegcn_status report(edgegcn_status status, const char* message, ptrdiff_t clip = -1) noexcept;
+edgegcn_status report(edgegcn_status status, const char* message, ptrdiff_t clip = -1, bool unavailable = false) noexcept;
+
+// Throws what a callback gave to edgegcn_fail, if it failed.
+void check_callback(edgegcn_status status);
 
 template <typename Work>
 edgegcn_status guarded(Work work) noexcept {
   try {
     work();
     return EDGEGCN_OK;
+  } catch (const Unavailable& reason) {
+    return report(reason.status, reason.what(), -1, true);
   } catch (const Failure& failure) {
     return report(failure.status, failure.what(), failure.clip);
   } catch (const std::bad_alloc&) {

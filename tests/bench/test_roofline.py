@@ -1,9 +1,9 @@
 """FLOPs, bytes and peaks, against figures worked out by hand."""
 
 import json
-from contextlib import closing
 from pathlib import Path
 
+import edgegcn
 from edgegcn.bench.peaks import Peak, gpu_peak
 from edgegcn.bench.roofline import Roofline, recorded_work, roofline
 from edgegcn.bench.timing import Timing
@@ -12,9 +12,8 @@ from edgegcn.export.launches import program_calls
 from edgegcn.export.lower import lower
 from edgegcn.export.work import program_work
 from edgegcn.kernels.architectures import ARCHITECTURES
-from edgegcn.runtime.backends import Options, open_backend
-from edgegcn.runtime.backends.cuda import Gpu
 from edgegcn.runtime.bundle import Bundle
+from edgegcn.runtime.gpu import Gpu
 from edgegcn.runtime.work import Work
 from tests.support.samples import tiny_model
 
@@ -46,10 +45,10 @@ def test_a_gpus_peaks_come_from_its_driver(fake_gpu):
     assert peak.flops_per_second is None and "measured copy" in peak.method and fake_gpu.calls["cuMemcpyDtoDAsync"]
 
 
-def test_the_fused_back_end_has_the_work_of_its_own_plan(fake_gpu, bundle, model):
+def test_the_fused_back_end_has_the_work_of_its_own_plan(fake_gpu, bundle, model, unchecked):
     opened, program = Bundle(fake_gpu.install(bundle)), lower(model)
-    with closing(open_backend("fused", opened, Options())) as backend:
-        (work,) = recorded_work(opened, backend, 0)
+    with edgegcn.load(bundle, "fused") as recognizer:
+        (work,) = recorded_work(opened, recognizer)
     assert work == launch_work(program_work(program), program_calls(program, ARCHITECTURES[87].tiles))
 
 

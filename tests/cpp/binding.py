@@ -16,7 +16,7 @@ def _structure(**fields):
     return type("Structure", (ctypes.Structure,), {"_fields_": list(fields.items())})
 
 
-_Options = _structure(backend=c_char_p, device=c_int, threads=c_int, max_batch=c_int, log=_Log, log_context=c_void_p)
+_Options = _structure(backend=c_char_p, device=c_int, threads=c_int, max_batch=c_int, log=_Log, rest=c_void_p * 16)
 _Clip = _structure(keypoints=c_void_p, shape=c_size_t * 4)
 _Description = _structure(names=c_char_p * 3, shape=c_size_t * 4, has_confidence=c_int, fps=c_double, classes=c_size_t)
 _Pose = _structure(track=c_int64, keypoints=c_void_p, shape=c_size_t * 2)

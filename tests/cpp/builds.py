@@ -10,7 +10,7 @@ import pytest
 
 HERE = Path(__file__).parent
 RUNTIME = HERE.parents[1] / "runtime"
-NO_BACKENDS = {"EDGEGCN_WITH_ONNXRUNTIME": "OFF", "EDGEGCN_WITH_TENSORRT": "OFF"}
+NO_BACKENDS = {"EDGEGCN_WITH_TENSORRT": "OFF"}
 ARM = {
     "CMAKE_SYSTEM_NAME": "Linux",
     "CMAKE_SYSTEM_PROCESSOR": "aarch64",

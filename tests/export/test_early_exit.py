@@ -1,5 +1,5 @@
 import json
-from contextlib import closing
+import shutil
 
 import numpy as np
 import pytest
@@ -12,8 +12,8 @@ from edgegcn.export.lower import lower
 from edgegcn.export.work import program_work
 from edgegcn.models.model_file import load_model, save_model
 from edgegcn.models.subset import stream_alone, with_streams
-from edgegcn.runtime.backends import Options, fused, open_backend
 from edgegcn.runtime.bundle import Bundle
+from tests.cpp.idle_bundle import forge
 from tests.support.samples import fitted_clips, reference_logits, tiny_model
 
 
@@ -124,20 +124,19 @@ def test_the_fused_kernels_stop_early_too(early_exit, on_gpu):
         assert recognizer.streams_a_clip == 2
 
 
-def test_the_stages_share_the_default_gpu_memory(early_exit, fake_gpu, monkeypatch):
-    def device_bytes(budget):
-        monkeypatch.setattr(fused, "_DEFAULT_SCRATCH_BYTES", budget)
-        with closing(open_backend("fused", bundle, Options())) as backend:
-            return backend.device_bytes
-
-    bundle = Bundle(with_stages(fake_gpu.install, early_exit.bundle))
-    assert 0.8 * 2**20 < device_bytes(2**21) - device_bytes(2**20) < 1.2 * 2**20
+def test_the_stages_share_the_default_gpu_memory(early_exit, fake_gpu, unchecked, tmp_path):
+    path = shutil.copytree(early_exit.bundle, tmp_path / "bundle")
+    for file in path.rglob("plan.json"):
+        plan = json.loads(file.read_bytes())
+        forge(path, file.relative_to(path).as_posix(), plan | {"scratch": [*plan["scratch"], 4 << 20]})
+    with edgegcn.load(with_stages(fake_gpu.install, path), "fused") as recognizer:
+        assert 0.8 * (256 << 20) < recognizer.device_bytes < 1.05 * (256 << 20)
 
 
 def test_each_stage_records_its_work(early_exit):
     bundle, model = Bundle(early_exit.bundle), early_exit.model
     expected = [program_work(lower(stream_alone(model, stage.stream))) for stage in bundle.manifest.stages]
-    assert recorded_work(bundle, open_backend("onnxruntime", bundle, Options(threads=1)), 0) == expected
+    assert recorded_work(bundle, edgegcn.load(early_exit.bundle, "onnxruntime", threads=1)) == expected
 
 
 def test_bench_counts_the_streams_that_the_users_clips_take(command, early_exit, tmp_path):

@@ -6,7 +6,6 @@ import shutil
 import signal
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -15,9 +14,7 @@ from edgegcn import outputs
 from edgegcn.data.store import Dataset
 from edgegcn.errors import StorageError
 from edgegcn.models.model_file import load_model
-from edgegcn.runtime.backends import tensorrt_engines
-from edgegcn.runtime.bundle import Artifact, Bundle
-from tests.cpp.idle_bundle import write_idle_bundle
+from edgegcn.runtime.bundle import Bundle
 from tests.faults.processes import (
     CONTEXT,
     KILLED,
@@ -30,8 +27,6 @@ from tests.faults.processes import (
     pause,
     without_exchange,
 )
-
-ENGINE = bytes(range(256)) * 64
 
 
 def contents(folder):
@@ -167,54 +162,3 @@ def test_an_output_that_cannot_be_replaced_is_refused_before_the_work(work, monk
         with pytest.raises(StorageError, match=message), outputs.atomic(Path(out)):
             pytest.fail("the work began")
     assert (work / "pipe").is_fifo()
-
-
-def build(*_):
-    print("built")
-    return ENGINE
-
-
-def get_engine(arguments):
-    """What the TensorRT back end does at load, with a builder that needs no GPU."""
-    tensorrt_engines.build_engine = build
-    library, gpu = SimpleNamespace(name="tensorrt 10.3"), SimpleNamespace(name="Orin", sm=87)
-    found = tensorrt_engines.engines(Bundle(Path(arguments[0])), Artifact("tensorrt", "graph", "k.ptx"), library, gpu)
-    assert next(found) == ENGINE
-
-
-@pytest.fixture
-def load_engine(work):
-    write_idle_bundle(work / "bundle")
-    return lambda *faults: Child(work / "bundle", run=get_engine, faults=faults)
-
-
-def test_an_engine_build_killed_at_every_step(load_engine, tmp_path):
-    cache = tmp_path / "cache/edgegcn/engines"
-    for step in itertools.count():
-        shutil.rmtree(cache, ignore_errors=True)
-        if load_engine((kill_at_step, step, cache)).wait()[0] != KILLED:
-            break
-        assert load_engine().wait()[0] == 0
-        assert sum(len(data) for data in contents(cache).values()) == len(ENGINE) + 4
-    assert step > 3 and load_engine().wait()[:2] == (0, "")
-
-
-def test_an_engine_runs_though_the_disk_is_full(load_engine, tmp_path):
-    code, out, error = load_engine((fill_disk, 1000)).wait()
-    assert (code, out) == (0, "built\n") and "cannot be cached" in error and "File too large" in error
-    assert not contents(tmp_path / "cache")
-
-
-def test_two_processes_fill_one_cache(load_engine, bundle, inputs, tmp_path):
-    barrier = CONTEXT.Barrier(2)
-    first = load_engine((before, "pathlib:Path.replace", pause, barrier))
-    meet(barrier)
-    code, out, error = load_engine().wait()
-    meet(barrier)
-    assert (code, out) == first.wait()[:2] == (0, "built\n") and "cannot" not in error
-    assert load_engine().wait()[:2] == (0, "") and len(names(tmp_path / "cache/edgegcn/engines")) == 1
-
-    together = before, "edgegcn.runtime.self_check:replay", meet, barrier
-    predict = "predict", bundle, inputs / "clips/sit", "--backend", "onnxruntime"
-    one, other = (child.wait() for child in [Child(*predict, faults=[together]) for _ in range(2)])
-    assert one == other and one[0] == 0 and len(names(tmp_path / "cache/edgegcn/checked")) == 1

@@ -8,8 +8,6 @@ import pytest
 import edgegcn
 from edgegcn.data.store import Dataset
 from edgegcn.models.model_file import load_model
-from edgegcn.runtime.backends import Options, open_backend
-from edgegcn.runtime.bundle import Bundle
 from tests.support.samples import reference_logits
 
 pytestmark = pytest.mark.parametrize(
@@ -30,8 +28,8 @@ def test_the_model_and_bundle_give_the_stored_logits_on_the_dataset(stored):
     )
 
 
-def test_the_launch_plan_loads(stored, fake_gpu):
-    open_backend("fused", Bundle(fake_gpu.install(stored / "bundle")), Options()).close()
+def test_the_launch_plan_loads(stored, fake_gpu, unchecked):
+    edgegcn.load(fake_gpu.install(stored / "bundle"), "fused").close()
     assert fake_gpu.loaded == ["cubin"] * len(list(stored.rglob("*.cubin")))
 
 

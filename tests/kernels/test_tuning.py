@@ -1,5 +1,6 @@
 """Tuning, through the real CUDA bindings: on the fake driver, whose clock the tests set, and on a real GPU."""
 
+import functools
 import json
 import time
 from dataclasses import replace
@@ -66,7 +67,7 @@ def tuning_gpu(fake_gpu, monkeypatch):
     monkeypatch.setattr(search, "Trial", learning_trial)
     monkeypatch.setattr(search, "_MOST_COMPILERS", 1)
     monkeypatch.setattr(fused, "write_plan", installing_plan)
-    monkeypatch.setattr(recognizers, "check_once", lambda bundle, backend: None)
+    monkeypatch.setattr(recognizers, "open_bundle", functools.partial(recognizers.open_bundle, replay=False))
     fake_gpu.milliseconds_of, fake_gpu.skips_repeats = milliseconds_of, True
     fake_gpu.skips = lambda kernel: kernel["constants"].get("PHASES") == 4
     return fake_gpu

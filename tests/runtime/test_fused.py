@@ -1,4 +1,4 @@
-"""The fused back end, through the real CUDA bindings, from the launch list that a GPU gets."""
+"""The fused back end, from the launch list that a GPU gets."""
 
 import json
 import logging
@@ -12,16 +12,9 @@ from edgegcn import storage
 from edgegcn.export.exporter import export
 from edgegcn.export.request import Request, host_architecture
 from edgegcn.models.model_file import load_model
-from edgegcn.runtime import recognizer as recognizers
 from edgegcn.runtime.bundle import FORMAT, Bundle
 from tests.support.samples import raw_clip, reference_logits, tiny_model
 from tests.support.shared_data import irds
-
-
-@pytest.fixture
-def unchecked(monkeypatch):
-    """Skips the first-load check, which is slow on the emulator, where a test is about something else."""
-    monkeypatch.setattr(recognizers, "check_once", lambda bundle, backend: None)
 
 
 def test_the_whole_plan_matches_the_model(on_gpu, bundle, model):
@@ -122,7 +115,7 @@ def test_a_plan_that_contradicts_itself_is_refused(fake_gpu, bundle_copy):
     manifest, path = Bundle(bundle_copy).manifest, bundle_copy / "fused/sm_87/plan.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"scratch": []}))
     storage.seal(bundle_copy, FORMAT, manifest)
-    with pytest.raises(edgegcn.StorageError, match=r"plan\.json is damaged: launch 0"):
+    with pytest.raises(edgegcn.StorageError, match=r"plan\.json is damaged: \$\.launches\[0\]"):
         edgegcn.load(bundle_copy)
 
 

@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ import pytest
 import edgegcn
 from edgegcn.runtime.guard import InputOptions
 from edgegcn.runtime.live.follow import follow
-from edgegcn.runtime.recognizer import Recognizer
+from edgegcn.runtime.recognizer import from_function
 from tests.support.bodies import PERSON, expectations, falling, tipped, z_up
 from tests.support.live import manifest
 
@@ -21,8 +20,7 @@ UPSIDE_DOWN = PERSON * np.float32([1, -1, 1])
 def recognizer(limits=None, persons=1, **options):
     model = manifest()
     model = replace(model, clip=replace(model.clip, persons=persons), expectations=expectations(**limits or {}))
-    sure = SimpleNamespace(name="", device="", logits=lambda clips: np.float32([[0, 9, 1]] * len(clips)))
-    return Recognizer(model, sure, InputOptions(**options))
+    return from_function(model, lambda clips: np.float32([[0, 9, 1]] * len(clips)), InputOptions(**options))
 
 
 def pushes(*tracks):
@@ -34,7 +32,7 @@ def pushes(*tracks):
     [
         (PERSON * 3.3, "size", "multiply it by about 0.3"),
         (UPSIDE_DOWN, "axes", "nearest -y, and in training it was +y"),
-        (NO_LEGS * np.float32([1, -1, 1]), "axes", "--axes=x,-y,z"),
+        (NO_LEGS * np.float32([1, -1, 1]), "axes", "--axes=x,-y,-z"),
         (z_up(PERSON), "axes", "--axes=x,z,-y"),
         (PERSON * np.float32([-1, 1, 1]), "mirrored", "flip one axis"),
         (np.roll(PERSON, 1, axis=1), "joints", "the joints of ntu-25"),

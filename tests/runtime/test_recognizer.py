@@ -1,5 +1,7 @@
 import json
 import re
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,10 +9,9 @@ import pytest
 
 import edgegcn
 from edgegcn import storage
-from edgegcn.runtime import self_check
 from edgegcn.runtime.agreement import compare
-from edgegcn.runtime.backends.onnxruntime import OnnxRuntimeBackend
 from edgegcn.runtime.bundle import CHECK_LOGITS, FORMAT, Bundle
+from edgegcn.runtime.recognizer import from_function
 from tests.support.samples import raw_clip, reference_logits
 
 
@@ -37,15 +38,46 @@ def test_any_batch_size(recognizer, model, count):
     np.testing.assert_allclose(recognizer.predict(clip for _ in range(count)).logits, expected, atol=1e-4)
 
 
-def test_an_empty_slot_is_not_computed(recognizer, model, monkeypatch):
-    shapes, run = [], OnnxRuntimeBackend.run
-    monkeypatch.setattr(
-        OnnxRuntimeBackend, "run", lambda self, clips: shapes.append(np.shape(clips)) or run(self, clips)
-    )
-    clip = raw_clip(model.config, persons=2)
+def test_an_empty_slot_is_not_computed(recognizer, model):
+    shapes, clip = [], raw_clip(model.config, persons=2)
     clip[1] = 0
     np.testing.assert_allclose(recognizer.predict([clip]).logits, reference_logits(model, [clip]), atol=1e-4)
+    from_function(recognizer.manifest, lambda clips: shapes.append(clips.shape) or 0).predict([clip])
     assert shapes == [(1, 1, 7, 25, 3)]
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError, edgegcn.BackendError])
+def test_what_a_python_network_raises_reaches_the_caller(recognizer, model, error):
+    def fail(clips):
+        raise error("from the network")
+
+    with pytest.raises(error, match="from the network"):
+        from_function(recognizer.manifest, fail).predict([raw_clip(model.config)])
+    assert recognizer.predict([raw_clip(model.config)]).labels
+
+
+def test_a_clip_in_any_memory_layout(recognizer, model):
+    clip = raw_clip(model.config, persons=2)
+    frozen = np.frombuffer(clip.tobytes(), np.float32).reshape(clip.shape)
+    forms = [frozen, np.asfortranarray(clip), clip.astype(">f4"), clip.astype(float), clip.repeat(2, 1)[:, ::2]]
+    expected = recognizer.predict([clip]).logits.repeat(len(forms), axis=0)
+    np.testing.assert_allclose(recognizer.predict(forms).logits, expected, atol=1e-5)
+
+
+def test_closing_waits_for_a_call_on_another_thread(recognizer, model):
+    began, ended = threading.Event(), []
+
+    def slow(clips):
+        began.set()
+        time.sleep(0.05)
+        return ended.append(True) or 0
+
+    shared = from_function(recognizer.manifest, slow)
+    with ThreadPoolExecutor(1) as threads:
+        running = threads.submit(shared.predict, [raw_clip(model.config)])
+        began.wait()
+        shared.close()
+        assert ended and running.result().labels
 
 
 def test_threads_share_a_recognizer(recognizer, model):
@@ -83,12 +115,8 @@ def test_a_newer_bundle_asks_for_an_upgrade(bundle_copy):
         edgegcn.load(bundle_copy)
 
 
-def test_the_check_runs_once_for_a_bundle_and_device(bundle, bundle_copy, monkeypatch):
-    replays, replay = [], self_check.replay
-    monkeypatch.setattr(self_check, "replay", lambda *arguments: replays.append(1) or replay(*arguments))
-    for _ in range(2):
-        edgegcn.load(bundle, "onnxruntime")
-    assert len(replays) == 1
+def test_a_pass_holds_for_that_bundle_alone(bundle, bundle_copy):
+    edgegcn.load(bundle, "onnxruntime")
     manifest = Bundle(bundle_copy).manifest
     (np.fromfile(bundle_copy / CHECK_LOGITS, "<f4") + np.float32(0.003)).tofile(bundle_copy / CHECK_LOGITS)
     storage.seal(bundle_copy, FORMAT, manifest)

@@ -84,7 +84,7 @@ def holding(value):
         (np.zeros((9, 25, 3)), "every keypoint is zero"),
         (holding(np.nan), "frame 2, joint 7 holds NaN"),
         (holding(-np.inf), "holds -inf"),
-        (holding(1e300), "holds 1e+300"),
+        (holding(1e300), "holds inf"),
         (np.ones((9, 25, 3), complex), "real numbers"),
         ([np.ones((25, 3)), np.ones((24, 3))], "same shape in every frame"),
         (np.broadcast_to(1.0, (MAX_CLIP_FRAMES + 1, 25, 3)), "the limit is 1,000,000"),

@@ -23,6 +23,7 @@ NO_DEVICE, OUT_OF_MEMORY, INVALID_IMAGE, UNSUPPORTED_PTX, NOT_READY, UNKNOWN = 1
 _NEWEST_PTX = {12060: 85, 12080: 87, 12090: 88, 13000: 90}
 """By the driver's version."""
 _MAPPED = 2
+_HOST, _DEVICE = 1, 2
 _ERROR_NAMES = {OUT_OF_MEMORY: b"CUDA_ERROR_OUT_OF_MEMORY"}
 _ENTRY_POINTS = {}
 _Out, _IntOut = POINTER(c_uint64), POINTER(c_int)
@@ -46,6 +47,31 @@ class Function:
     """Its entry in the plan."""
     code: emulator.ptx.Kernel
     shared_limit: int = 48 << 10
+
+
+class KernelNode(ctypes.Structure):
+    _fields_ = (
+        ("function", c_uint64),
+        ("grid", c_uint * 3),
+        ("block", c_uint * 3),
+        ("shared", c_uint),
+        ("parameters", POINTER(c_void_p)),
+        ("extra", c_void_p),
+    )
+
+
+class CopyEnd(ctypes.Structure):
+    _fields_ = (
+        ("offsets", c_size_t * 4),
+        ("kind", c_int),
+        ("host", c_uint64),
+        ("device", c_uint64),
+        ("unused", c_size_t * 4),
+    )
+
+
+class CopyNode(ctypes.Structure):
+    _fields_ = (("source", CopyEnd), ("target", CopyEnd), *((name, c_size_t) for name in ("width", "height", "depth")))
 
 
 class FakeGpu:
@@ -330,6 +356,38 @@ class FakeGpu:
                 emulator.launch(code, grid, shared, values, self.memory)
 
         return work
+
+    @entry(_Out, c_uint)
+    def cuGraphCreate(self, out, flags):
+        self._create(out, [])
+
+    def _add_node(self, out, graph, dependencies, count, work):
+        """A node is known by its place in the graph. Only a chain is accepted, since that is what keeps the order."""
+        nodes = self.live[graph]
+        assert dependencies[:count] == ([len(nodes)] if nodes else []), "a node does not wait for the one before it"
+        nodes.append(work)
+        out[0] = len(nodes)
+
+    @entry(_Out, c_uint64, _Out, c_size_t, POINTER(KernelNode))
+    def cuGraphAddKernelNode(self, out, graph, dependencies, count, node):
+        node = node.contents
+        shape = tuple(node.grid), tuple(node.block), node.shared
+        work = self._kernel_work(node.function, *shape, node.parameters, node.extra)
+        self._add_node(out, graph, dependencies, count, work)
+
+    @entry(_Out, c_uint64, _Out, c_size_t, POINTER(CopyNode), c_uint64)
+    def cuGraphAddMemcpyNode(self, out, graph, dependencies, count, node, context):
+        source, target, size = node.contents.source, node.contents.target, node.contents.width
+        assert (context, node.contents.height, node.contents.depth) == (0xC0, 1, 1)
+        assert {source.kind, target.kind} == {_HOST, _DEVICE}
+        assert self._need_pinned(None, source.host or target.host, size), "a graph copies pageable memory"
+        ends = [end.host or self.memory.view(end.device, size).ctypes.data for end in (target, source)]
+
+        def work():
+            self._emulated.clear()
+            ctypes.memmove(*ends, size)
+
+        self._add_node(out, graph, dependencies, count, work)
 
     @entry(c_uint64, c_int)
     def cuStreamBeginCapture(self, stream, mode):

@@ -92,6 +92,9 @@ class Engine:
     def get_tensor_shape(self, name):
         return (-1, -1, *self.bounds[name][0][2:])
 
+    def get_tensor_dtype(self, name):
+        return np.dtype(np.float16 if name == "features" else np.float32)
+
     def create_execution_context(self, strategy):
         assert strategy == "user"
         context = Context(self)
@@ -112,6 +115,9 @@ class Context:
         self.name, self.shape = name, shape
         least, _, most = self.engine.bounds[name]
         return all(low <= size <= high for low, size, high in zip(least, shape, most, strict=True))
+
+    def get_tensor_shape(self, name):
+        return self.shape if name == self.name else (self.shape[0], self.engine.session.get_outputs()[0].shape[1])
 
     def set_tensor_address(self, name, pointer):
         assert not self.recorded and pointer % 256 == 0

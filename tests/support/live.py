@@ -1,12 +1,10 @@
 """A stand-in for a network, and people for it to watch, so that the live logic is tested on known scores."""
 
-from types import SimpleNamespace
-
 import numpy as np
 
 from edgegcn.runtime.bundle import Manifest
 from edgegcn.runtime.live.recognizer import LiveRecognizer
-from edgegcn.runtime.recognizer import Recognizer
+from edgegcn.runtime.recognizer import from_function
 from edgegcn.skeleton.clips import ClipFormat
 from edgegcn.skeleton.layout import built_in
 
@@ -29,7 +27,7 @@ def logits(clips):
 
 def load(*_, **__):
     """In place of `edgegcn.load`."""
-    return Recognizer(manifest(), SimpleNamespace(name="stand-in", device="", logits=logits, close=lambda: None))
+    return from_function(manifest(), logits)
 
 
 class Network:

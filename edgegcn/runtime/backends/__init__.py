@@ -1,25 +1,36 @@
-"""Opening a back end by name."""
+"""Back ends that exist only as Python packages."""
 
-from dataclasses import replace
-from importlib import import_module
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
 
-from edgegcn import records
-from edgegcn.errors import UnavailableError
-from edgegcn.runtime.backends.cascade import Cascade
-from edgegcn.runtime.backends.contract import Backend, Options
-from edgegcn.runtime.bundle import Bundle
+from edgegcn.runtime.agreement import Precision
+from edgegcn.skeleton.clips import Floats
 
 BACKENDS = ("fused", "tensorrt", "torch-tensorrt", "onnxruntime", "torchscript")
-"""In the order that `auto` tries them. Each is a module here with `open_backend(bundle, options)`."""
+"""In the order that `auto` tries them."""
 
 
-def open_backend(name: str, bundle: Bundle, options: Options) -> Backend:
-    """Open a back end without checking its results. Raises `BackendError` if it cannot run here."""
-    records.require_known("back end", name, BACKENDS)
-    if name not in bundle.backends:
-        raise UnavailableError(f"the bundle was exported without it (see `edgegcn export --backend {name}`)")
-    module = import_module(f"{__name__}.{name.replace('-', '_')}")
-    if stages := bundle.manifest.stages:
-        shared = replace(options, stages=len(stages))
-        return Cascade(stages, [module.open_backend(stage, shared) for stage in bundle.stages()])
-    return module.open_backend(bundle, options)
+class Backend(ABC):
+    """A network that runs in Python. Several threads may call it at once."""
+
+    name: str
+    precision: Precision = "FP32"
+    device = ""
+    """A processor's name ends in CPU."""
+    software = ""
+    max_batch = 1024
+
+    @abstractmethod
+    def run(self, clips: Floats) -> Floats:
+        """Logits [clips, classes] for up to `max_batch` fitted clips [clips, persons, frames, joints, channels]."""
+
+
+class FunctionBackend(Backend):
+    name = "function"
+
+    def __init__(self, logits: Callable[[Any], Floats]) -> None:
+        self._logits = logits
+
+    def run(self, clips: Floats) -> Floats:
+        return self._logits(clips)

@@ -1,90 +1,109 @@
-"""An FP16 TensorRT engine behind our feature kernel, in one CUDA graph."""
+"""The calls into TensorRT's Python package, or TensorRT-RTX's: an `edgegcn_tensorrt`."""
 
-import zlib
-from types import SimpleNamespace
+import ctypes
+import math
+from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
+from dataclasses import dataclass, field
 from typing import Any
 
-from edgegcn.errors import BackendError, UnavailableError
-from edgegcn.runtime.backends import Options
-from edgegcn.runtime.backends.cuda import Gpu
-from edgegcn.runtime.backends.graphed import GraphedBackend
-from edgegcn.runtime.backends.loaded_plan import LoadedPlan, choose_plan
-from edgegcn.runtime.backends.tensorrt_build import Library, find_library
-from edgegcn.runtime.backends.tensorrt_engines import engines
-from edgegcn.runtime.bundle import Artifact, Bundle
+from edgegcn.errors import BackendError
+from edgegcn.runtime.library import callback
 
 
-class TensorRtBackend(GraphedBackend):
-    name = "tensorrt"
+class _Binding(ctypes.Structure):
+    _fields_ = (
+        ("input_name", c_char_p),
+        *((name, c_size_t) for name in ("clips", "persons", "input", "logits", "workspace", "workspace_bytes")),
+        *((name, c_size_t) for name in ("input_bytes", "logit_bytes")),
+    )
 
-    def __init__(self, bundle: Bundle, options: Options) -> None:
-        gpu, manifest = Gpu(options.device), bundle.manifest
-        self._library = find_library(gpu.sm)
-        try:
-            choice = choose_plan(bundle, bundle.artifacts(self.name, "plan"), gpu)
-        except UnavailableError:
-            choice = None  # No feature kernel runs on this GPU, so the engine computes the features itself.
-        super().__init__(gpu, manifest, min(options.max_batch or manifest.engine_batch, manifest.engine_batch))
-        with self.session.current():
-            self._features = choice and LoadedPlan(self.session, bundle, choice, self.max_batch * manifest.clip.persons)
-            self._held = _load(
-                bundle, bundle.artifacts(self.name, "trunk" if choice else "graph")[0], self._library, gpu
-            )
-            self._workspace_bytes = self._held.engine.device_memory_size_v2
-            self._workspace = self.session.allocate(self._workspace_bytes)
-            self.session.on_close(_release, self._held)
-        # With the engine's checksum, so that a rebuilt engine is checked afresh.
-        self.software = f"{self._library.name}, {gpu.driver}, engine {self._held.crc:08x}"
-        self.device_bytes = self.session.device_bytes
 
-    def prepare(self, clips: int, persons: int) -> None:
-        """A recorded graph depends on its context's state, so each shape has a context. They share one workspace."""
-        name, source = ("features", self._features.scratch[0]) if self._features else ("keypoints", self.keypoints)
-        context = _new_context(self._library, self._held.engine)
+@dataclass
+class _Engine:
+    runtime: Any
+    loaded: Any
+    contexts: list[int] = field(default_factory=list)
+    configs: list[Any] = field(default_factory=list)
+    """TensorRT-RTX's contexts go on using the configuration that they were made with."""
+
+
+class TensorRtCalls:
+    """Each method is the callback of the same name. The library knows an engine or a context by its `id`."""
+
+    def __init__(self) -> None:
+        self._objects: dict[int, Any] = {}
+
+    def callbacks(self) -> list[Any]:
+        """In the order of `edgegcn_tensorrt`."""
+        out = POINTER(c_size_t)
+        return [
+            callback(self._open, c_int, POINTER(c_char_p)),
+            callback(self._build, c_void_p, c_size_t, c_size_t, c_size_t, POINTER(c_char_p), out),
+            callback(self._load, c_void_p, c_size_t, out, out),
+            callback(self._bind, c_size_t, POINTER(_Binding), out),
+            callback(self._enqueue, c_size_t, c_size_t),
+            callback(self._unload, c_size_t),
+        ]
+
+    def _open(self, sm: int, name: Any) -> None:
+        from edgegcn.runtime.backends.tensorrt_build import find_library
+
+        self._sm, self._library = sm, find_library(sm)
+        name[0] = self._returned = self._library.name.encode()
+
+    def _build(self, onnx: int, size: int, clips: int, persons: int, serialised: Any, serialised_size: Any) -> None:
+        from edgegcn.runtime.backends.tensorrt_build import build_engine
+
+        self._returned = build_engine(self._library, ctypes.string_at(onnx, size), self._sm, clips, persons)
+        serialised[0], serialised_size[0] = self._returned, len(self._returned)
+
+    def _load(self, serialised: int, size: int, engine: Any, workspace_bytes: Any) -> None:
+        runtime = self._library.module.Runtime(self._library.logger)
+        loaded, self._returned = runtime.deserialize_cuda_engine(ctypes.string_at(serialised, size)), b""
+        if loaded is not None:
+            engine[0], workspace_bytes[0] = self._keep(_Engine(runtime, loaded)), loaded.device_memory_size_v2
+
+    def _bind(self, handle: int, pointer: Any, execution: Any) -> None:
+        engine, binding = self._objects[handle], pointer.contents
+        context, name = self._new_context(engine), binding.input_name.decode()
         _require(context is not None, "create an execution context")
-        context.set_device_memory(self._workspace, self._workspace_bytes)
-        shape = (clips, persons, *tuple(self._held.engine.get_tensor_shape(name))[2:])
+        execution[0] = self._keep(context)
+        engine.contexts.append(execution[0])
+        context.set_device_memory(binding.workspace, binding.workspace_bytes)
+        shape = (binding.clips, binding.persons, *tuple(engine.loaded.get_tensor_shape(name))[2:])
         _require(context.set_input_shape(name, shape), f"take the shape {list(shape)}")
-        _require(context.set_tensor_address(name, source), "bind its input")
-        _require(context.set_tensor_address("logits", self.fused_logits), "bind its output")
-        self._held.contexts[clips, persons] = context
-        # A context's first run does set-up work that cannot be recorded.
-        self.enqueue(clips, persons)
-        self.session.synchronise()
+        _require(context.set_tensor_address(name, binding.input), "bind its input")
+        _require(context.set_tensor_address("logits", binding.logits), "bind its output")
+        binding.input_bytes, binding.logit_bytes = (
+            math.prod(context.get_tensor_shape(tensor)) * engine.loaded.get_tensor_dtype(tensor).itemsize
+            for tensor in (name, "logits")
+        )
 
-    def enqueue(self, clips: int, persons: int) -> None:
-        if self._features:
-            self._features.enqueue(clips, persons, self.keypoints, self.fused_logits)
-        _require(self._held.contexts[clips, persons].execute_async_v3(int(self.session.stream)), "run the engine")
+    def _new_context(self, engine: _Engine) -> Any:
+        trt = self._library.module
+        if not self._library.builds_without_gpu:
+            return engine.loaded.create_execution_context(trt.ExecutionContextAllocationStrategy.USER_MANAGED)
+        # TensorRT-RTX would specialise its kernels later, after the slower general ones had been recorded.
+        engine.configs.append(config := engine.loaded.create_runtime_config())
+        config.set_execution_context_allocation_strategy(trt.ExecutionContextAllocationStrategy.USER_MANAGED)
+        config.dynamic_shapes_kernel_specialization_strategy = trt.DynamicShapesKernelSpecializationStrategy.EAGER
+        return engine.loaded.create_execution_context(config)
 
+    def _enqueue(self, execution: int, stream: int) -> None:
+        _require(self._objects[execution].execute_async_v3(stream), "run the engine")
 
-def _load(bundle: Bundle, graph: Artifact, library: Library, gpu: Gpu) -> SimpleNamespace:
-    runtime = library.module.Runtime(library.logger)
-    for serialised in engines(bundle, graph, library, gpu):
-        if (engine := runtime.deserialize_cuda_engine(serialised)) is not None:
-            return SimpleNamespace(runtime=runtime, engine=engine, contexts={}, crc=zlib.crc32(serialised))
-    raise BackendError(f"{library.name} cannot load the engine that it built for {gpu.name}")
+    def _unload(self, handle: int) -> None:
+        """In the order that TensorRT requires."""
+        engine = self._objects.pop(handle)
+        for context in engine.contexts:
+            del self._objects[context]
+        del engine.configs, engine.loaded, engine.runtime
 
-
-def _new_context(library: Library, engine: Any) -> Any:
-    trt = library.module
-    if not library.builds_without_gpu:
-        return engine.create_execution_context(trt.ExecutionContextAllocationStrategy.USER_MANAGED)
-    # TensorRT-RTX would specialise its kernels later, after the slower general ones had been recorded.
-    config = engine.create_runtime_config()
-    config.set_execution_context_allocation_strategy(trt.ExecutionContextAllocationStrategy.USER_MANAGED)
-    config.dynamic_shapes_kernel_specialization_strategy = trt.DynamicShapesKernelSpecializationStrategy.EAGER
-    return engine.create_execution_context(config)
-
-
-def _release(held: SimpleNamespace) -> None:
-    """In the order that TensorRT requires, and before the workspace is freed."""
-    del held.contexts, held.engine, held.runtime
+    def _keep(self, item: object) -> int:
+        self._objects[id(item)] = item
+        return id(item)
 
 
 def _require(succeeded: bool, action: str) -> None:
     if not succeeded:
         raise BackendError(f"TensorRT could not {action}")
-
-
-open_backend = TensorRtBackend

@@ -34,8 +34,10 @@ def find_library(sm: int, gpu_is_here: bool = True) -> Library:
     for name in ("tensorrt", _RTX) if gpu_is_here else (_RTX,):
         try:
             module = import_module(name)
-        except ImportError:
-            reasons.append(f"{name} is not installed")
+        except (ImportError, OSError) as error:
+            # On JetPack 6, the package is often there while a library that it needs is not.
+            absent = isinstance(error, ModuleNotFoundError) and error.name == name
+            reasons.append(f"{name} is not installed" if absent else f"{name} cannot be imported ({error})")
             continue
         # Below sm_80, TensorRT-RTX has no FP32 matrix product, which the similarity needs.
         if name == _RTX and (sm < 80 or not hasattr(module.ComputeCapability, f"SM{sm}")):

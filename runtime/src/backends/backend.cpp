@@ -33,6 +33,11 @@ void Backend::enqueue(const float*, size_t, size_t, float*, void*) {
   fail(EDGEGCN_BACKEND_ERROR, name, " runs on the CPU, so it takes no device pointers");
 }
 
+Backend::Batch Backend::Batch::part(size_t start, size_t most) const {
+  const size_t end = std::min(clips.size(), start + most);
+  return {persons, {clips.begin() + start, clips.begin() + end}, {rows.begin() + start, rows.begin() + end}};
+}
+
 void Backend::gather(const Batch& batch, float* keypoints) const {
   for (const float* clip : batch.clips)
     keypoints = std::copy_n(clip, batch.persons * format.person_floats(), keypoints);

@@ -41,7 +41,7 @@ bool claim(int file, const std::string& draft) {
 CacheEntry::CacheEntry(const char* kind, const std::string& key) : key_(concat(edgegcn_version(), "\n", key, "\n")) {
   if (const std::string root = cache_root(); !root.empty()) {
     folder_ = concat(root, "/edgegcn/", kind);
-    path_ = concat(folder_, "/cpp-", crc32(key_));
+    path_ = concat(folder_, "/", crc32(key_));
   }
 }
 

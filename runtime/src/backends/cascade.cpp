@@ -1,5 +1,6 @@
 // Early exit: run the streams in turn, each on a back end of its own, until a clip is decided.
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "backends/backend.hpp"
@@ -20,14 +21,16 @@ float lead(const float* logits, size_t classes) {
 
 class Cascade : public Backend {
  public:
-  Cascade(Opener* open, const Bundle& bundle, Options options) : Backend(bundle), stages_(bundle.stages) {
+  Cascade(const Opener& open, const Bundle& bundle, Options options) : Backend(bundle), stages_(bundle.stages) {
     options.stages = stages_.size();
     for (const Stage& stage : stages_) {
       backends_.push_back(open(bundle.within(stage), options));
       append(software, "; ", backends_.back()->software);
+      device_bytes += backends_.back()->device_bytes;
     }
     device = backends_[0]->device;
-    half = backends_[0]->half;
+    precision = backends_[0]->precision;
+    plan_sm = backends_[0]->plan_sm;
     max_batch = SIZE_MAX;
   }
 
@@ -41,11 +44,14 @@ class Cascade : public Backend {
     fail(EDGEGCN_BACKEND_ERROR, "early exit decides on the host, so it takes no device pointers: export without it");
   }
 
+  double streams_a_clip() const override { return clips_run_ ? double(streams_run_) / double(clips_run_) : 0; }
+
  private:
   void run(const Batch& batch) override {
     std::vector<FittedClip> clips;
     for (const float* keypoints : batch.clips) clips.push_back({keypoints, batch.persons});
     sum(clips, batch.rows, true);
+    clips_run_ += clips.size();
   }
 
   void sum(std::vector<FittedClip> waiting, std::vector<float*> rows, bool may_stop) {
@@ -53,6 +59,7 @@ class Cascade : public Backend {
     std::vector<float> added(waiting.size() * classes);
     for (size_t stage = 0; stage < stages_.size() && !waiting.empty(); ++stage) {
       backends_[stage]->logits(waiting, added.data());
+      if (may_stop) streams_run_ += waiting.size();
       size_t kept = 0;
       for (size_t clip = 0; clip < waiting.size(); ++clip) {
         float* row = rows[clip];
@@ -70,11 +77,12 @@ class Cascade : public Backend {
 
   std::vector<Stage> stages_;
   std::vector<std::unique_ptr<Backend>> backends_;
+  std::atomic<uint64_t> clips_run_{0}, streams_run_{0};
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> open_cascade(Opener* open, const Bundle& bundle, const Options& options) {
+std::unique_ptr<Backend> open_cascade(const Opener& open, const Bundle& bundle, const Options& options) {
   return std::make_unique<Cascade>(open, bundle, options);
 }
 

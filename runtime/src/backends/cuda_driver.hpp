@@ -13,12 +13,41 @@ using Pointer = uint64_t;  // To device memory.
 enum Constant {
   DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
   DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+  DEVICE_ATTRIBUTE_INTEGRATED = 18,
   DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+  ERROR_NOT_READY = 600,
   EVENT_DISABLE_TIMING = 2,
   FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+  MEMHOSTALLOC_DEVICEMAP = 2,
+  MEMORYTYPE_DEVICE = 2,
+  MEMORYTYPE_HOST = 1,
   STREAM_CAPTURE_MODE_THREAD_LOCAL = 1,
   STREAM_CAPTURE_STATUS_NONE = 0,
   STREAM_NON_BLOCKING = 1,
+};
+
+// CUDA_KERNEL_NODE_PARAMS
+struct KernelLaunch {
+  Handle function;
+  unsigned grid[3], block[3], shared_bytes;
+  void** arguments;
+  Handle unused[3];
+};
+
+// The source or the destination in a CUDA_MEMCPY3D.
+struct CopyEnd {
+  size_t offsets[4];
+  int memory_type;
+  const void* host;
+  Pointer device;
+  Handle unused[2];
+  size_t pitch, height;
+};
+
+// CUDA_MEMCPY3D
+struct Copy {
+  CopyEnd source, destination;
+  size_t bytes, height, depth;
 };
 
 void* find_entry(const char* name);
@@ -55,6 +84,7 @@ struct Driver {
   Entry<Handle*, unsigned> create_stream{"cuStreamCreate"};
   Entry<Handle> destroy_stream{"cuStreamDestroy"};
   Entry<Handle> synchronise_stream{"cuStreamSynchronize"};
+  Entry<Handle> query_stream{"cuStreamQuery"};
   Entry<Handle*, unsigned> create_event{"cuEventCreate"};
   Entry<Handle> destroy_event{"cuEventDestroy"};
   Entry<Handle, Handle> record_event{"cuEventRecord"};
@@ -64,6 +94,7 @@ struct Driver {
   Entry<Pointer*, size_t> allocate{"cuMemAlloc"};
   Entry<Pointer> free{"cuMemFree"};
   Entry<void**, size_t, unsigned> allocate_pinned{"cuMemHostAlloc"};
+  Entry<Pointer*, void*, unsigned> map_pinned{"cuMemHostGetDevicePointer"};
   Entry<void*> free_pinned{"cuMemFreeHost"};
   Entry<Pointer, const void*, size_t, Handle> copy_in{"cuMemcpyHtoDAsync"};
   Entry<void*, Pointer, size_t, Handle> copy_out{"cuMemcpyDtoHAsync"};
@@ -76,6 +107,9 @@ struct Driver {
   Entry<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, void**> launch{
       "cuLaunchKernel"};
 
+  Entry<Handle*, unsigned> create_graph{"cuGraphCreate"};
+  Entry<Handle*, Handle, const Handle*, size_t, const KernelLaunch*> add_kernel_node{"cuGraphAddKernelNode"};
+  Entry<Handle*, Handle, const Handle*, size_t, const Copy*, Handle> add_copy_node{"cuGraphAddMemcpyNode"};
   Entry<Handle, int> begin_capture{"cuStreamBeginCapture"};
   Entry<Handle, Handle*> end_capture{"cuStreamEndCapture"};
   Entry<Handle, int*> capture_status{"cuStreamIsCapturing"};

@@ -1,12 +1,15 @@
 #include "backends/cuda_session.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
 #include "failure.hpp"
 
 namespace edgegcn::detail::cuda {
 namespace {
+
+using Graph = std::unique_ptr<void, int (*)(Handle)>;
 
 // Calls an entry point whose first parameter is its result.
 template <typename Result, typename... Parameters, typename... Arguments>
@@ -25,7 +28,7 @@ Gpu::Gpu(int ordinal) {
   } catch (const Failure& failure) {
     throw Unavailable(concat("there is no usable CUDA GPU: ", failure.what()));
   }
-  if (const int count = get(cuda.device_count); ordinal >= count) {
+  if (const int count = get(cuda.device_count); ordinal < 0 || ordinal >= count) {
     throw Unavailable(concat("there is no GPU ", ordinal, ": this machine has ", count));
   }
   handle = get(cuda.device, ordinal);
@@ -35,6 +38,7 @@ Gpu::Gpu(int ordinal) {
   sm = 10 * get(cuda.device_attribute, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle) +
        get(cuda.device_attribute, DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle);
   shared_bytes = get(cuda.device_attribute, DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, handle);
+  integrated = get(cuda.device_attribute, DEVICE_ATTRIBUTE_INTEGRATED, handle);
   const int version = get(cuda.version);
   software = concat("CUDA ", version / 1000, ".", version % 1000 / 10);
 }
@@ -61,18 +65,32 @@ Session::~Session() {
 }
 
 Pointer Session::allocate(size_t bytes) {
+  allocated_bytes += bytes;
   return own(get(driver().allocate, std::max<size_t>(bytes, 1)), driver().free);
 }
 
 Pointer Session::upload(const std::string& bytes) {
   const Pointer pointer = allocate(bytes.size());
   driver().copy_in(pointer, bytes.data(), bytes.size(), stream);
-  driver().synchronise_stream(stream);
+  wait();
   return pointer;
 }
 
 float* Session::pinned(size_t floats) {
-  return static_cast<float*>(own(get(driver().allocate_pinned, floats * sizeof(float), 0), driver().free_pinned));
+  const unsigned flags = gpu.integrated ? MEMHOSTALLOC_DEVICEMAP : 0;
+  void* memory = own(get(driver().allocate_pinned, floats * sizeof(float), flags), driver().free_pinned);
+  return static_cast<float*>(std::memset(memory, 0, floats * sizeof(float)));
+}
+
+Pointer Session::mapped(float* pinned) const { return get(driver().map_pinned, pinned, 0); }
+
+void Session::wait(bool spin) const {
+  if (!spin) return driver().synchronise_stream(stream);
+  int status;
+  do {
+    status = driver().query_stream.unchecked(stream);
+  } while (status == ERROR_NOT_READY);
+  if (status) fail_call(driver().query_stream.name, status);
 }
 
 Handle Session::event() { return own(get(driver().create_event, EVENT_DISABLE_TIMING), driver().destroy_event); }
@@ -84,18 +102,26 @@ Handle Session::load_kernel(const std::string& image, const std::string& name, u
   return function;
 }
 
-Handle Session::record(const std::function<void()>& enqueue) {
+Handle Session::build_graph(const std::function<void(Queue&)>& work) {
+  const Graph graph(get(driver().create_graph, 0), driver().destroy_graph.unchecked);
+  GraphQueue queue(graph.get(), context_);
+  work(queue);
+  return own(get(driver().instantiate_graph, graph.get(), 0), driver().destroy_executable);
+}
+
+Handle Session::record_graph(const std::function<void(Queue&)>& work) {
   const Driver& cuda = driver();
   Handle graph = nullptr;
   cuda.begin_capture(stream, STREAM_CAPTURE_MODE_THREAD_LOCAL);
   try {
-    enqueue();
+    StreamQueue queue(stream);
+    work(queue);
   } catch (...) {
     if (!cuda.end_capture.unchecked(stream, &graph)) cuda.destroy_graph.unchecked(graph);
     throw;
   }
   cuda.end_capture(stream, &graph);
-  const std::unique_ptr<void, int (*)(Handle)> recorded(graph, cuda.destroy_graph.unchecked);
+  const Graph recorded(graph, cuda.destroy_graph.unchecked);
   return own(get(cuda.instantiate_graph, graph, 0), cuda.destroy_executable);
 }
 

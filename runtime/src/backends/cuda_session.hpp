@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/cuda_driver.hpp"
+#include "backends/cuda_queue.hpp"
 
 namespace edgegcn::detail::cuda {
 
@@ -15,6 +15,7 @@ struct Gpu {
 
   int handle, sm;
   unsigned shared_bytes;
+  bool integrated;  // Whether it shares the CPU's memory, as on a Jetson.
   std::string name, software;
 };
 
@@ -37,14 +38,21 @@ class Session {
 
   Pointer allocate(size_t bytes);
   Pointer upload(const std::string& bytes);
+  // Page-locked host memory, zeroed. On an integrated GPU, `mapped` gives the address at which kernels can use it.
   float* pinned(size_t floats);
+  Pointer mapped(float* pinned) const;
   Handle event();
   Handle load_kernel(const std::string& image, const std::string& name, unsigned shared_bytes);
-  // Captures what `enqueue` puts on the stream, as a CUDA graph that is ready to launch.
-  Handle record(const std::function<void()>& enqueue);
+  // These two turn what `work` queues into a CUDA graph that is ready to launch. Building adds its nodes one by one.
+  // Recording also catches another library's work on the stream, but fails if any thread synchronises the device.
+  Handle build_graph(const std::function<void(Queue&)>& work);
+  Handle record_graph(const std::function<void(Queue&)>& work);
+  // Until the stream's work is done. With `spin`, it polls.
+  void wait(bool spin = false) const;
 
   const Gpu gpu;
   Handle stream = nullptr;
+  size_t allocated_bytes = 0;
 
  private:
   Session(const Gpu& gpu, Handle context) : gpu(gpu), context_(context) {}

@@ -13,11 +13,18 @@ constexpr size_t kDefaultScratchBytes = 256 << 20, kDefaultMaxBatch = 64;
 
 class FusedBackend : public GraphedBackend {
  public:
-  FusedBackend(const Bundle& bundle, const cuda::Gpu& gpu, const Choice& choice, size_t max_batch)
-      : GraphedBackend(bundle, gpu, max_batch), plan_(session, bundle, choice, max_batch * format.persons) {}
+  FusedBackend(const Bundle& bundle, const cuda::Gpu& gpu, const Choice& choice, size_t max_batch,
+               const Options& options)
+      : GraphedBackend(bundle, gpu, max_batch, options),
+        plan_(session, bundle.folder, choice, max_batch * format.persons) {
+    device_bytes = session.allocated_bytes;
+    plan_sm = choice.sm;
+  }
 
  private:
-  void launch(size_t clips, size_t persons) override { plan_.launch(clips, persons, device_keypoints, device_logits); }
+  void launch(cuda::Queue& queue, size_t clips, size_t persons) override {
+    plan_.launch(queue, clips, persons, device_keypoints, device_logits);
+  }
 
   LoadedPlan plan_;
 };
@@ -34,7 +41,8 @@ std::unique_ptr<Backend> open_fused(const Bundle& bundle, const Options& options
   const Choice choice = choose_plan(bundle, "fused", gpu);
   const size_t wanted =
       options.max_batch ? options.max_batch : affordable_batch(choice.plan, options.stages * bundle.clip.persons);
-  return std::make_unique<FusedBackend>(bundle, gpu, choice, std::min(wanted, choice.most_clips(bundle.clip.persons)));
+  const size_t max_batch = std::min(wanted, choice.most_clips(bundle.clip.persons));
+  return std::make_unique<FusedBackend>(bundle, gpu, choice, max_batch, options);
 }
 
 }  // namespace edgegcn::detail

@@ -8,17 +8,21 @@ namespace edgegcn::detail {
 
 using cuda::driver;
 
-GraphedBackend::GraphedBackend(const Bundle& bundle, const cuda::Gpu& gpu, size_t max_batch)
-    : Backend(bundle), session(gpu) {
+GraphedBackend::GraphedBackend(const Bundle& bundle, const cuda::Gpu& gpu, size_t max_batch, const Options& options)
+    : Backend(bundle),
+      session(gpu),
+      spin_(options.spin),
+      host_memory_(gpu.integrated ? Memory::device : Memory::host) {
   this->max_batch = max_batch;
-  half = true;
+  precision = "FP16";
   device = concat(gpu.name, " (sm_", gpu.sm, ")");
   software = gpu.software;
   const cuda::Session::Current current(session);
   pinned_keypoints_ = session.pinned(max_batch * format.persons * format.person_floats());
   pinned_logits_ = session.pinned(max_batch * classes);
-  device_keypoints = session.allocate(keypoint_bytes(max_batch, format.persons));
-  device_logits = session.allocate(logit_bytes(max_batch));
+  device_keypoints =
+      gpu.integrated ? session.mapped(pinned_keypoints_) : session.allocate(keypoint_bytes(max_batch, format.persons));
+  device_logits = gpu.integrated ? session.mapped(pinned_logits_) : session.allocate(logit_bytes(max_batch));
   enqueued_ = session.event();
 }
 
@@ -42,27 +46,34 @@ void GraphedBackend::wait_for_enqueued() {
   has_enqueued_ = false;
 }
 
+void GraphedBackend::queue_call(cuda::Queue& queue, Memory memory, size_t clips, size_t persons) {
+  if (memory == Memory::host) queue.copy_in(device_keypoints, pinned_keypoints_, keypoint_bytes(clips, persons));
+  launch(queue, clips, persons);
+  if (memory == Memory::host) queue.copy_out(pinned_logits_, device_logits, logit_bytes(clips));
+}
+
+void GraphedBackend::record_graphs(size_t clips, size_t persons) {
+  for (const Memory memory : {host_memory_, Memory::device}) {
+    cuda::Handle& graph = graphs_[{memory, clips, persons}];
+    if (!graph) graph = session.record_graph([&](cuda::Queue& queue) { queue_call(queue, memory, clips, persons); });
+  }
+}
+
 cuda::Handle GraphedBackend::graph(Memory memory, size_t clips, size_t persons) {
-  cuda::Handle& graph = graphs_[{memory, clips, persons}];
-  if (graph) return graph;
-  wait_for_enqueued();
-  prepare(clips, persons);
-  return graph = session.record([&] {
-    if (memory == Memory::device) return launch(clips, persons);
-    driver().copy_in(device_keypoints, pinned_keypoints_, keypoint_bytes(clips, persons), session.stream);
-    launch(clips, persons);
-    driver().copy_out(pinned_logits_, device_logits, logit_bytes(clips), session.stream);
-  });
+  const size_t rows = padded(clips);
+  cuda::Handle& graph = graphs_[{memory, rows, persons}];
+  if (!graph) graph = session.build_graph([&](cuda::Queue& queue) { queue_call(queue, memory, rows, persons); });
+  return graph;
 }
 
 void GraphedBackend::run(const Batch& batch) {
   const std::lock_guard lock(mutex_);
   const cuda::Session::Current current(session);
-  const cuda::Handle whole_call = graph(Memory::host, batch.clips.size(), batch.persons);
-  gather(batch, pinned_keypoints_);
+  const cuda::Handle whole_call = graph(host_memory_, batch.clips.size(), batch.persons);
   wait_for_enqueued();
+  gather(batch, pinned_keypoints_);
   driver().launch_graph(whole_call, session.stream);
-  driver().synchronise_stream(session.stream);
+  session.wait(spin_);
   scatter(batch, pinned_logits_);
 }
 

@@ -1,66 +1,69 @@
 #include "backends/load.hpp"
 
-#include "failure.hpp"
+#include <algorithm>
+
 #include "backends/self_check.hpp"
+#include "failure.hpp"
 
 namespace edgegcn::detail {
 namespace {
 
 struct Kind {
-  const char* name;
-  Opener* open;  // Null if the build left it out.
+  std::string name;
+  Opener open;
 };
 
 // In the order that "auto" tries them.
-constexpr Kind kKinds[] = {
-    {"fused", open_fused},
-#ifdef EDGEGCN_WITH_TENSORRT
-    {"tensorrt", open_tensorrt},
-#else
-    {"tensorrt", nullptr},
-#endif
-#ifdef EDGEGCN_WITH_ONNXRUNTIME
-    {"onnxruntime", open_onnxruntime},
-#else
-    {"onnxruntime", nullptr},
-#endif
-};
+std::vector<Kind> known_kinds(const Options& options) {
+  std::vector<Kind> kinds{{"fused", open_fused}, {"tensorrt", open_tensorrt}};
+  const auto add_plugins = [&](bool on_gpu) {
+    std::for_each_n(options.plugins, options.plugin_count, [&](const edgegcn_plugin& plugin) {
+      const auto open = [plugin](const Bundle& bundle, const Options&) { return open_plugin(plugin, bundle); };
+      if (bool(plugin.needs_gpu) == on_gpu) kinds.push_back({plugin.name, open});
+    });
+  };
+  add_plugins(true);
+  kinds.push_back({"onnxruntime", open_onnxruntime});
+  add_plugins(false);
+  return kinds;
+}
 
 std::unique_ptr<Backend> open_checked(const Kind& kind, const Bundle& bundle, const Options& options) {
   if (!bundle.holds(kind.name)) {
     throw Unavailable(concat("the bundle was exported without it (see `edgegcn export --backend ", kind.name, "`)"));
   }
-  if (!kind.open) throw Unavailable("libedgegcn was built without it (see docs/cpp.md)");
   std::unique_ptr<Backend> backend =
       bundle.stages.empty() ? kind.open(bundle, options) : open_cascade(kind.open, bundle, options);
   backend->name = kind.name;
-  check_once(bundle, *backend);
+  if (!options.skip_replay) check_once(bundle, *backend);
   return backend;
 }
 
-std::string known_names() {
+std::string known_names(const Options& options) {
   std::string names;
-  for (const Kind& kind : kKinds) append(names, ", ", kind.name);
+  for (const Kind& kind : known_kinds(options)) append(names, ", ", kind.name);
   return names;
 }
 
 std::unique_ptr<Backend> open_named(const std::string& name, const Bundle& bundle, const Options& options) {
-  for (const Kind& kind : kKinds) {
+  for (const Kind& kind : known_kinds(options)) {
     if (kind.name != name) continue;
     try {
       return open_checked(kind, bundle, options);
+    } catch (const Unavailable& reason) {
+      throw Unavailable(concat(name, " cannot run: ", reason.what()));
     } catch (const Failure& failure) {
       if (failure.status != EDGEGCN_BACKEND_ERROR) throw;
       fail(failure.status, name, " cannot run: ", failure.what());
     }
   }
-  fail(EDGEGCN_INPUT_ERROR, "unknown back end '", name, "'; expected one of: auto, ", known_names());
+  fail(EDGEGCN_INPUT_ERROR, "unknown back end '", name, "'; expected one of: auto, ", known_names(options));
 }
 
 std::unique_ptr<Backend> open_first(const Bundle& bundle, const Options& options) {
   std::vector<std::pair<edgegcn_log_level, std::string>> skipped;
   edgegcn_status status = EDGEGCN_BACKEND_ERROR;
-  for (const Kind& kind : kKinds) {
+  for (const Kind& kind : known_kinds(options)) {
     if (!bundle.holds(kind.name)) continue;
     try {
       std::unique_ptr<Backend> backend = open_checked(kind, bundle, options);
@@ -70,14 +73,15 @@ std::unique_ptr<Backend> open_first(const Bundle& bundle, const Options& options
     } catch (const Unavailable& reason) {
       skipped.emplace_back(EDGEGCN_LOG_INFO, concat(kind.name, ": ", reason.what()));
     } catch (const Failure& failure) {
-      if (failure.status == EDGEGCN_STORAGE_ERROR) throw;
+      if (failure.status != EDGEGCN_BACKEND_ERROR && failure.status != EDGEGCN_VERIFICATION_ERROR) throw;
       if (failure.status == EDGEGCN_VERIFICATION_ERROR) status = failure.status;
       skipped.emplace_back(EDGEGCN_LOG_WARNING, concat(kind.name, ": ", failure.what()));
     }
   }
   std::string reasons;
   for (const auto& [level, reason] : skipped) append(reasons, "; ", reason);
-  fail(status, "no back end can run: ", skipped.empty() ? "the bundle holds none of " + known_names() : reasons);
+  if (skipped.empty()) reasons = "the bundle holds none of " + known_names(options);
+  fail(status, "no back end can run: ", reasons);
 }
 
 }  // namespace

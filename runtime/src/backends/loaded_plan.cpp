@@ -51,17 +51,18 @@ Choice choose_plan(const Bundle& bundle, const char* backend, const cuda::Gpu& g
       concat("the bundle's kernels are for ", exported, ", but ", gpu.name, " is sm_", gpu.sm, ": ", advice));
 }
 
-LoadedPlan::LoadedPlan(cuda::Session& session, const Bundle& bundle, const Choice& choice, size_t max_persons)
-    : plan_(choice.plan), stream_(session.stream) {
+LoadedPlan::LoadedPlan(cuda::Session& session, const SealedFolder& folder, const Choice& choice, size_t max_persons)
+    : plan_(choice.plan) {
   const cuda::Session::Current current(session);
   for (const Kernel& kernel : plan_.kernels) {
-    functions_.push_back(load_kernel(session, bundle.folder, kernel, choice.sm == session.gpu.sm));
+    functions_.push_back(load_kernel(session, folder, kernel, choice.sm == session.gpu.sm));
   }
-  weights_ = session.upload(bundle.folder.read(plan_.weights));
+  weights_ = session.upload(folder.read(plan_.weights));
   for (size_t bytes : plan_.scratch) scratch.push_back(session.allocate(bytes * max_persons));
 }
 
-void LoadedPlan::launch(size_t clips, size_t persons, cuda::Pointer keypoints, cuda::Pointer logits) const {
+void LoadedPlan::launch(cuda::Queue& queue, size_t clips, size_t persons, cuda::Pointer keypoints,
+                        cuda::Pointer logits) const {
   // The driver reads the low half of `persons`, which comes first in memory.
   const auto value_of = [&](const Argument& argument) -> uint64_t {
     switch (argument.kind) {
@@ -87,8 +88,8 @@ void LoadedPlan::launch(size_t clips, size_t persons, cuda::Pointer keypoints, c
     std::transform(launch.arguments.begin(), launch.arguments.end(), values, value_of);
     const Kernel& kernel = plan_.kernels[launch.kernel];
     const auto z = static_cast<unsigned>(launch.z * clips * (launch.per_person ? persons : 1));
-    cuda::driver().launch(functions_[launch.kernel], launch.x, launch.y, z, kernel.threads, 1, 1, kernel.shared_bytes,
-                          stream_, addresses, nullptr);
+    const cuda::Handle function = functions_[launch.kernel];
+    queue.launch({function, {launch.x, launch.y, z}, {kernel.threads, 1, 1}, kernel.shared_bytes, addresses, {}});
   }
 }
 

@@ -20,15 +20,14 @@ Choice choose_plan(const Bundle& bundle, const char* backend, const cuda::Gpu& g
 
 class LoadedPlan {
  public:
-  LoadedPlan(cuda::Session& session, const Bundle& bundle, const Choice& choice, size_t max_persons);
+  LoadedPlan(cuda::Session& session, const SealedFolder& folder, const Choice& choice, size_t max_persons);
 
-  void launch(size_t clips, size_t persons, cuda::Pointer keypoints, cuda::Pointer logits) const;
+  void launch(cuda::Queue& queue, size_t clips, size_t persons, cuda::Pointer keypoints, cuda::Pointer logits) const;
 
   std::vector<cuda::Pointer> scratch;
 
  private:
   Plan plan_;
-  cuda::Handle stream_;
   std::vector<cuda::Handle> functions_;
   cuda::Pointer weights_;
 };

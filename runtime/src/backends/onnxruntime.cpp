@@ -1,53 +1,104 @@
-// The FP32 ONNX model, on the CPU.
-#include <onnxruntime_cxx_api.h>
-#include <sys/utsname.h>
-
+// The FP32 ONNX model on the CPU, through ONNX Runtime.
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <future>
-#include <thread>
 
 #include "backends/backend.hpp"
+#include "backends/cpu.hpp"
+#include "backends/onnxruntime_api.hpp"
+#include "backends/shared_library.hpp"
 #include "failure.hpp"
 
 namespace edgegcn::detail {
 namespace {
 
-// Larger runs fall out of the processor's cache, and are slower for each clip.
-constexpr size_t kPosesARun = 128;
-// Its operators are too short to share well between threads, and a second copy of it costs little.
-constexpr size_t kSmallModelBytes = 8 << 20;
 constexpr const char *kInput = "keypoints", *kOutput = "logits";
 // Microsoft's builds report usage unless this is set before they start. It is set as this library loads, since
 // changing the environment is not safe once the program has threads.
 [[maybe_unused]] const int kWithoutTelemetry = setenv("ORT_DISABLE_TELEMETRY", "1", /*overwrite=*/0);
 
+using Owned = std::unique_ptr<void, void (*)(ort::Handle)>;
+
+class Library {
+ public:
+  explicit Library(const char* file) {
+    require_every_core();
+    const ort::ApiBase* base = SharedLibrary("ONNX Runtime", file).find<const ort::ApiBase*()>("OrtGetApiBase")();
+    software = concat("ONNX Runtime ", base->version());
+    table_ = base->table(ort::API_VERSION);
+    if (!table_) throw Unavailable(concat(software, " is older than 1.", int{ort::API_VERSION}));
+  }
+
+  template <typename Entry, typename... Arguments>
+  void call(Arguments... arguments) const {
+    const Owned status(function<Entry>()(arguments...), function<ort::ReleaseStatus>());
+    if (status) fail(EDGEGCN_BACKEND_ERROR, software, " failed: ", function<ort::GetErrorMessage>()(status.get()));
+  }
+
+  // Calls a function whose last parameter is the object that it creates.
+  template <typename Create, typename Release, typename... Arguments>
+  Owned make(Arguments... arguments) const {
+    ort::Handle made = nullptr;
+    call<Create>(arguments..., &made);
+    return {made, function<Release>()};
+  }
+
+  std::string software;
+
+ private:
+  // On Arm, ONNX Runtime aborts the whole process as it loads if a core is switched off.
+  static void require_every_core() {
+#ifdef __aarch64__
+    const std::string online = cores("online"), present = cores("present");
+    if (online == present || online.empty() || present.empty()) return;
+    fail(EDGEGCN_BACKEND_ERROR, "ONNX Runtime aborts while some CPU cores are switched off (", online, " of ", present,
+         " are on); on a Jetson, choose a power mode that uses every core, with nvpmodel");
+#endif
+  }
+
+  template <typename Entry>
+  typename Entry::Function* function() const {
+    return reinterpret_cast<typename Entry::Function*>(table_[Entry::position]);
+  }
+
+  void* const* table_;
+};
+
+// The first library that loads serves the whole process.
+const Library& library(const Options& options) {
+  static const Library loaded(options.onnxruntime_library ? options.onnxruntime_library : EDGEGCN_ONNXRUNTIME_LIBRARY);
+  return loaded;
+}
+
 // Threads share each operator of a clip. For a batch on a small model, each thread takes clips of its own.
 class OnnxRuntimeBackend : public Backend {
  public:
-  OnnxRuntimeBackend(const Bundle& bundle, const std::string& file, const Options& options) : Backend(bundle) {
-    utsname system{};
-    uname(&system);
-    device = concat(system.machine, " CPU");
-    software = "ONNX Runtime " + Ort::GetVersionString();
+  OnnxRuntimeBackend(const Bundle& bundle, const Options& options) : Backend(bundle), ort_(library(options)) {
+    ort_.call<ort::DisableTelemetryEvents>(environment_.get());
+    device = cpu_name();
+    software = ort_.software;
     max_batch = options.max_batch ? options.max_batch : SIZE_MAX;
-    const std::string model = bundle.folder.read(file);
-    session_ = open(model, options.threads);
-    if (model.size() <= kSmallModelBytes) {
-      side_by_side_ = options.threads ? options.threads : std::max(1u, std::thread::hardware_concurrency());
+    const std::string file = bundle.file_of("onnxruntime", "graph"), model = bundle.folder.read(file);
+    try {
+      session_ = open(model, options.threads);
+      if (model.size() <= kSmallModelBytes) side_by_side_ = thread_count(options);
+      if (side_by_side_ > 1) unthreaded_ = open(model, 1);
+    } catch (const Failure& failure) {
+      fail(failure.status, bundle.folder.path_of(file), " cannot be loaded: ", failure.what());
     }
-    if (side_by_side_ > 1) unthreaded_ = open(model, 1);
   }
 
  private:
-  Ort::Session open(const std::string& model, int threads) const {
-    Ort::SessionOptions settings;
-    settings.SetIntraOpNumThreads(threads);
-    // Or its threads keep the cores busy after a run, when another stage or the pose estimator needs them.
-    settings.AddConfigEntry("session.force_spinning_stop", "1");
-    settings.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);  // Its errors reach the caller as ours.
-    return Ort::Session(environment_, model.data(), model.size(), settings);
+  Owned open(const std::string& model, int threads) const {
+    const Owned settings = ort_.make<ort::CreateSessionOptions, ort::ReleaseSessionOptions>();
+    ort_.call<ort::SetIntraOpNumThreads>(settings.get(), threads);
+    // Idle threads must not keep spinning after a run, when another stage or the pose estimator needs the cores.
+    ort_.call<ort::AddSessionConfigEntry>(settings.get(), "session.force_spinning_stop", "1");
+    // Its errors reach the caller as ours, so it need not print them.
+    ort_.call<ort::SetSessionLogSeverityLevel>(settings.get(), ort::LOGGING_LEVEL_FATAL);
+    return ort_.make<ort::CreateSessionFromArray, ort::ReleaseSession>(environment_.get(), model.data(), model.size(),
+                                                                       settings.get());
   }
 
   void run(const Batch& batch) override {
@@ -58,10 +109,7 @@ class OnnxRuntimeBackend : public Backend {
     std::atomic<size_t> taken{0};
     const auto work = [&] {
       for (size_t start; (start = taken.fetch_add(size)) < count;) {
-        const size_t end = std::min(count, start + size);
-        run_on(threads > 1 ? unthreaded_ : session_, {batch.persons,
-                                                      {batch.clips.begin() + start, batch.clips.begin() + end},
-                                                      {batch.rows.begin() + start, batch.rows.begin() + end}});
+        run_on(threads > 1 ? unthreaded_ : session_, batch.part(start, size));
       }
     };
     std::vector<std::future<void>> others;
@@ -70,41 +118,37 @@ class OnnxRuntimeBackend : public Backend {
     for (std::future<void>& other : others) other.get();
   }
 
-  void run_on(Ort::Session& session, const Batch& batch) const try {
-    std::vector<float> keypoints(batch.clips.size() * batch.persons * format.person_floats());
-    gather(batch, keypoints.data());
-    const std::vector<int64_t> shape{int64_t(batch.clips.size()), int64_t(batch.persons), int64_t(format.frames),
-                                     int64_t(format.joints), int64_t(format.channels())};
-    const auto input = Ort::Value::CreateTensor(cpu_, keypoints.data(), keypoints.size(), shape.data(), shape.size());
-    const auto outputs = session.Run(Ort::RunOptions{nullptr}, &kInput, &input, 1, &kOutput, 1);
-    const auto found = outputs[0].GetTensorTypeAndShapeInfo();
-    if (found.GetElementType() != ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT ||
-        found.GetShape() != std::vector{shape[0], int64_t(classes)}) {
-      fail(EDGEGCN_BACKEND_ERROR, "the ONNX model does not give FP32 logits for ", classes, " labels");
-    }
-    scatter(batch, outputs[0].GetTensorData<float>());
-  } catch (const Ort::Exception& error) {
-    fail(EDGEGCN_BACKEND_ERROR, software, " failed: ", error.what());
+  Owned tensor(std::vector<float>& values, std::initializer_list<size_t> lengths) const {
+    const std::vector<int64_t> shape(lengths.begin(), lengths.end());
+    return ort_.make<ort::CreateTensorWithDataAsOrtValue, ort::ReleaseValue>(
+        cpu_.get(), values.data(), values.size() * sizeof(float), shape.data(), shape.size(), ort::ELEMENT_TYPE_FLOAT);
   }
 
-  Ort::Env environment_{ORT_LOGGING_LEVEL_ERROR, "edgegcn"};
-  Ort::MemoryInfo cpu_ = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
-  Ort::Session session_{nullptr}, unthreaded_{nullptr};
+  // ONNX Runtime writes into our logits, and refuses a model whose output has another shape or type.
+  void run_on(const Owned& session, const Batch& batch) const {
+    const size_t clips = batch.clips.size();
+    std::vector<float> keypoints(clips * batch.persons * format.person_floats()), logits(clips * classes);
+    gather(batch, keypoints.data());
+    const Owned input = tensor(keypoints, {clips, batch.persons, format.frames, format.joints, format.channels()});
+    const Owned output = tensor(logits, {clips, classes});
+    ort::Handle inputs[] = {input.get()}, outputs[] = {output.get()};
+    ort_.call<ort::Run>(session.get(), nullptr, &kInput, inputs, 1, &kOutput, 1, outputs);
+    scatter(batch, logits.data());
+  }
+
+  const Library& ort_;
+  const Owned environment_ = ort_.make<ort::CreateEnv, ort::ReleaseEnv>(ort::LOGGING_LEVEL_ERROR, "edgegcn");
+  const Owned cpu_ = ort_.make<ort::CreateCpuMemoryInfo, ort::ReleaseMemoryInfo>(ort::ARENA, 0);
+  Owned session_{nullptr, nullptr}, unthreaded_{nullptr, nullptr};
   size_t side_by_side_ = 1;
 };
 
 }  // namespace
 
+const std::string& load_onnxruntime(const Options& options) { return library(options).software; }
+
 std::unique_ptr<Backend> open_onnxruntime(const Bundle& bundle, const Options& options) {
-  const std::string file = bundle.file_of("onnxruntime", "graph");
-  if (!OrtGetApiBase()->GetApi(ORT_API_VERSION)) {
-    fail(EDGEGCN_BACKEND_ERROR, "ONNX Runtime ", Ort::GetVersionString(), " is older than libedgegcn was built for");
-  }
-  try {
-    return std::make_unique<OnnxRuntimeBackend>(bundle, file, options);
-  } catch (const Ort::Exception& error) {
-    fail(EDGEGCN_BACKEND_ERROR, "ONNX Runtime cannot load ", bundle.folder.path_of(file), ": ", error.what());
-  }
+  return std::make_unique<OnnxRuntimeBackend>(bundle, options);
 }
 
 }  // namespace edgegcn::detail

@@ -10,9 +10,6 @@
 namespace edgegcn::detail {
 namespace {
 
-// As in edgegcn/runtime/agreement.py. A clip with a larger logit than the ordinary is allowed proportionally more.
-constexpr float kFp32Tolerance = 0.002f, kFp16Tolerance = 0.02f, kOrdinaryLogit = 10;
-
 std::vector<float> read_floats(const SealedFolder& folder, const char* name) {
   const std::string bytes = folder.read(name);
   std::vector<float> values(bytes.size() / sizeof(float));
@@ -27,7 +24,7 @@ void require_agreement(const Backend& backend, const float* logits, const float*
     error = std::isnan(difference) ? INFINITY : std::max(error, difference);
     largest = std::max(largest, std::fabs(expected[label]));
   }
-  const float allowed = (backend.half ? kFp16Tolerance : kFp32Tolerance) * std::max(1.f, largest / kOrdinaryLogit);
+  const double allowed = tolerance(backend.precision, largest);
   if (std::isfinite(error) && error <= allowed) return;
   fail(EDGEGCN_VERIFICATION_ERROR, backend.name, " on ", backend.device, " disagrees with the FP32 model: a logit ",
        std::isfinite(error) ? concat("is off by ", error) : "is NaN or infinite", ", where ", allowed, " is allowed");
@@ -51,6 +48,11 @@ void replay(const Bundle& bundle, Backend& backend) {
 }
 
 }  // namespace
+
+// Rounding is relative, so a clip whose largest logit exceeds 10 is allowed proportionally more.
+double tolerance(const std::string& precision, double largest_logit) {
+  return (precision == "FP32" ? 0.002 : 0.02) * std::max(1.0, largest_logit / 10);
+}
 
 void check_once(const Bundle& bundle, Backend& backend) {
   const CacheEntry passed(

@@ -6,6 +6,9 @@
 
 namespace edgegcn::detail {
 
+// How far a logit may be from the FP32 model's.
+double tolerance(const std::string& precision, double largest_logit);
+
 void check_once(const Bundle& bundle, Backend& backend);
 
 }  // namespace edgegcn::detail

@@ -1,243 +1,141 @@
-// An FP16 TensorRT engine behind our feature kernel, in one CUDA graph. For TensorRT 10.3 and later.
-#include <NvInfer.h>
-#include <NvOnnxParser.h>
-
+// An FP16 TensorRT engine behind our feature kernel, in one CUDA graph. The calls into TensorRT itself are made by
+// nvinfer.cpp, or by the program's own edgegcn_tensorrt.
 #include <algorithm>
-#include <chrono>
 #include <optional>
 
+#include "backends/cache.hpp"
 #include "backends/graphed.hpp"
 #include "backends/loaded_plan.hpp"
-#include "backends/cache.hpp"
 #include "bundle/crc32.hpp"
-#include "failure.hpp"
-
-static_assert(NV_TENSORRT_MAJOR * 100 + NV_TENSORRT_MINOR >= 1003,
-              "edgegcn needs TensorRT 10.3 or later: upgrade it, or configure with -DEDGEGCN_WITH_TENSORRT=OFF");
+#include "c_boundary.hpp"
 
 namespace edgegcn::detail {
 namespace {
 
-using namespace nvinfer1;
+// "tensorrt 10.3.0.26" becomes "tensorrt 10.3.0", since some packages leave the build number out.
+std::string without_build_number(const std::string& library) {
+  return std::count(library.begin(), library.end(), '.') > 2 ? library.substr(0, library.rfind('.')) : library;
+}
 
-constexpr char kOutput[] = "logits";
+// Graphs are recorded for batches of 1, 2, 3, 4, 6, 9, 13 and so on. Any other is padded to the next of them.
+size_t next_batch(size_t clips) { return clips + std::max<size_t>(1, clips / 2); }
 
-// Keeps TensorRT's latest error, for the message of the call that it made fail.
-class Logger : public ILogger {
+class TensorRtBackend : public GraphedBackend {
  public:
-  void log(Severity severity, const char* message) noexcept override {
-    if (severity > Severity::kERROR) return;
-    const std::lock_guard lock(mutex_);
-    std::snprintf(latest_, sizeof latest_, ": %s", message);
-  }
-
-  std::string take_latest() {
-    const std::lock_guard lock(mutex_);
-    const std::string latest = latest_;
-    latest_[0] = '\0';
-    return latest;
-  }
-
- private:
-  std::mutex mutex_;
-  char latest_[1024] = "";
-};
-
-// Never destroyed: TensorRT keeps the first logger that it is given, for the whole process.
-Logger& logger() {
-  static Logger* const forever = new Logger;
-  return *forever;
-}
-
-void require(bool succeeded, const char* action) {
-  if (!succeeded) fail(EDGEGCN_BACKEND_ERROR, "TensorRT could not ", action, logger().take_latest());
-}
-
-template <typename Object>
-std::unique_ptr<Object> owned(Object* object, const char* action) {
-  require(object, action);
-  return std::unique_ptr<Object>(object);
-}
-
-class Progress : public IProgressMonitor {
- public:
-  explicit Progress(const Options& options) : options_(options) {}
-
-  void phaseStart(const char*, const char*, int32_t) noexcept override {}
-  void phaseFinish(const char*) noexcept override {}
-  bool stepComplete(const char* phase, int32_t) noexcept override try {
-    const std::lock_guard lock(mutex_);
-    ++steps_;
-    if (const auto now = std::chrono::steady_clock::now(); now >= next_report_) {
-      next_report_ = now + std::chrono::seconds(5);
-      options_.say(EDGEGCN_LOG_INFO, concat("building: step ", steps_, " (", phase, ")"));
+  TensorRtBackend(const Bundle& bundle, const cuda::Gpu& gpu, const std::optional<Choice>& choice, size_t max_batch,
+                  const Options& options, const edgegcn_tensorrt& calls, const std::string& library)
+      : GraphedBackend(bundle, gpu, max_batch, options), calls_(calls) {
+    const cuda::Session::Current current(session);
+    Input input{"keypoints", format.person_floats() * sizeof(float), device_keypoints};
+    if (choice) {
+      if (choice->plan.scratch.empty()) fail(EDGEGCN_BACKEND_ERROR, "the feature kernel has no output");
+      features_.emplace(session, bundle.folder, *choice, max_batch * format.persons);
+      input = {"features", choice->plan.scratch[0], features_->scratch[0]};
     }
-    return true;
-  } catch (...) {
-    return false;
+    // The session releases things latest first, so the graphs end before the engine that they run.
+    session.on_close([calls, engine = engine_] {
+      if (*engine) calls.unload(calls.context, *engine);
+    });
+    find_engine(bundle, bundle.file_of("tensorrt", choice ? "trunk" : "graph"), library, options);
+    // With the engine's checksum, so that a rebuilt engine is checked afresh.
+    software = concat(library, ", ", gpu.software, ", engine ", checksum_);
+    workspace_ = session.allocate(workspace_bytes_);
+    // Recording fails if another thread synchronises the device meanwhile, so none of it is left until later.
+    for (size_t clips = 0; clips < max_batch;) {
+      clips = padded(clips + 1);
+      for (size_t persons = 1; persons <= format.persons; ++persons) prepare(input, clips, persons);
+    }
+    device_bytes = session.allocated_bytes;
   }
 
  private:
-  const Options& options_;
-  std::mutex mutex_;
-  size_t steps_ = 0;
-  std::chrono::steady_clock::time_point next_report_;
-};
-
-Dims with_batch(Dims shape, size_t clips, size_t persons) {
-  require(shape.nbDims > 2, "find an input of [clips, persons, ...]");
-  shape.d[0] = static_cast<int64_t>(clips);
-  shape.d[1] = static_cast<int64_t>(persons);
-  return shape;
-}
-
-// A strongly typed engine for 1 to `engine_batch` clips of any number of persons, tuned for a single clip.
-std::string build_engine(const Bundle& bundle, const std::string& graph, const Options& options) {
-  const std::string onnx = bundle.folder.read(graph);
-  Progress progress(options);
-  const auto builder = owned(createInferBuilder(logger()), "create a builder");
-#if NV_TENSORRT_MAJOR < 11
-  const uint32_t flags = 1U << static_cast<uint32_t>(NetworkDefinitionCreationFlag::kSTRONGLY_TYPED);
-#else
-  const uint32_t flags = 0;  // Every network is strongly typed.
-#endif
-  const auto network = owned(builder->createNetworkV2(flags), "create a network");
-  const auto parser = owned(nvonnxparser::createParser(*network, logger()), "create a parser");
-  require(parser->parse(onnx.data(), onnx.size()) && network->getNbInputs() == 1, "read the ONNX graph");
-  const ITensor& input = *network->getInput(0);
-  IOptimizationProfile* const profile = builder->createOptimizationProfile();  // The builder owns it.
-  const auto bound = [&](OptProfileSelector which, size_t clips, size_t persons) {
-    return profile->setDimensions(input.getName(), which, with_batch(input.getDimensions(), clips, persons));
+  struct Input {
+    const char* name;
+    size_t bytes_a_person;
+    cuda::Pointer buffer;
   };
-  const auto config = owned(builder->createBuilderConfig(), "create a configuration");
-  require(profile && bound(OptProfileSelector::kMIN, 1, 1) && bound(OptProfileSelector::kOPT, 1, bundle.clip.persons) &&
-              bound(OptProfileSelector::kMAX, bundle.engine_batch, bundle.clip.persons) &&
-              config->addOptimizationProfile(profile) >= 0,
-          "take the batch profile");
-  config->setProgressMonitor(&progress);
-  const auto built = owned(builder->buildSerializedNetwork(*network, *config), "build an engine");
-  return {static_cast<const char*>(built->data()), built->size()};
-}
 
-// Declared in the order that TensorRT needs them to outlive one another.
-struct Engine {
   // From the bundle, from the cache, or by building it: the first that TensorRT does not refuse as stale.
-  Engine(const Bundle& bundle, const std::string& graph, const cuda::Gpu& gpu, const Options& options) {
-    // As Python names it, with or without the build number.
-    const std::string release =
-        concat("tensorrt ", getInferLibMajorVersion(), ".", getInferLibMinorVersion(), ".", getInferLibPatchVersion());
-    library = concat(release, ".", getInferLibBuildVersion());
+  void find_engine(const Bundle& bundle, const std::string& graph, const std::string& library, const Options& options) {
+    const cuda::Gpu& gpu = session.gpu;
     for (const Artifact& artifact : bundle.find("tensorrt", "engine")) {
-      const bool same_library = artifact.library == release || artifact.library == library;
-      if (same_library && artifact.sm == gpu.sm && artifact.source == graph &&
-          load(bundle.folder.read(artifact.file))) {
-        return;
-      }
+      const bool fits = without_build_number(artifact.library) == library && artifact.sm == gpu.sm;
+      if (fits && artifact.source == graph && load(bundle.folder.read(artifact.file))) return;
     }
-    const CacheEntry cached("engines",
-                            concat(bundle.folder.fingerprint(), graph, "\n", bundle.engine_batch, "\n", library, "\n",
-                                   gpu.name, "\n", gpu.sm));
+    const CacheEntry cached("engines", concat(bundle.folder.fingerprint(), graph, "\n", bundle.engine_batch, "\n",
+                                              library, "\n", gpu.name, "\n", gpu.sm));
     if (const auto stored = cached.read(); stored && load(*stored)) return;
     options.say(EDGEGCN_LOG_WARNING,
                 concat("building a TensorRT engine for ", gpu.name, "; this happens once, and can take minutes"));
-    const std::string built = build_engine(bundle, graph, options);
-    require(load(built), "load the engine that it built");
+    const std::string onnx = bundle.folder.read(graph);
+    const void* serialised = nullptr;
+    size_t bytes = 0;
+    check_callback(calls_.build(calls_.context, onnx.data(), onnx.size(), bundle.engine_batch, format.persons,
+                                &serialised, &bytes));
+    const std::string built(static_cast<const char*>(serialised), bytes);
+    if (!load(built)) fail(EDGEGCN_BACKEND_ERROR, library, " cannot load the engine that it built for ", gpu.name);
     if (!cached.write(built)) {
       options.say(EDGEGCN_LOG_WARNING, "the engine will be built again at the next load, since it cannot be cached");
     }
   }
 
   bool load(const std::string& serialised) {
-    logger().take_latest();
-    crc = crc32(serialised);
-    loaded.reset(runtime->deserializeCudaEngine(serialised.data(), serialised.size()));
-    return loaded != nullptr;
+    checksum_ = crc32(serialised);
+    check_callback(calls_.load(calls_.context, serialised.data(), serialised.size(), engine_.get(), &workspace_bytes_));
+    return *engine_;
   }
 
-  std::string library;
-  uint32_t crc = 0;
-  std::unique_ptr<IRuntime> runtime = owned(createInferRuntime(logger()), "create a runtime");
-  std::unique_ptr<ICudaEngine> loaded;
-  // A recorded graph depends on its context's state, so each shape has a context. They share one workspace.
-  std::map<std::pair<size_t, size_t>, std::unique_ptr<IExecutionContext>> contexts;
-};
-
-class TensorRtBackend : public GraphedBackend {
- public:
-  TensorRtBackend(const Bundle& bundle, const cuda::Gpu& gpu, const std::optional<Choice>& choice, size_t max_batch,
-                  const Options& options)
-      : GraphedBackend(bundle, gpu, max_batch),
-        input_{"keypoints", DataType::kFLOAT, format.person_floats(), device_keypoints} {
-    const cuda::Session::Current current(session);
-    if (choice) {
-      require(!choice->plan.scratch.empty(), "find the feature kernel's output");
-      features_.emplace(session, bundle, *choice, max_batch * format.persons);
-      input_ = {"features", DataType::kHALF, choice->plan.scratch[0] / sizeof(uint16_t), features_->scratch[0]};
+  // A recorded graph depends on its execution context's state, so each shape has one. They share the workspace.
+  void prepare(const Input& input, size_t clips, size_t persons) {
+    const auto address = [](cuda::Pointer pointer) { return reinterpret_cast<void*>(pointer); };
+    edgegcn_binding binding{
+        input.name, clips, persons, address(input.buffer), address(device_logits), address(workspace_), workspace_bytes_,
+        0,          0};
+    check_callback(calls_.bind(calls_.context, *engine_, &binding, &executions_[{clips, persons}]));
+    const bool input_fits = binding.input_bytes == clips * persons * input.bytes_a_person;
+    if (!input_fits || binding.logit_bytes != clips * classes * sizeof(float)) {
+      fail(EDGEGCN_BACKEND_ERROR, "the engine's ", input_fits ? "logits" : input.name,
+           " do not have the size and type that the bundle gives");
     }
-    auto engine =
-        std::make_shared<Engine>(bundle, bundle.file_of("tensorrt", choice ? "trunk" : "graph"), gpu, options);
-    workspace_bytes_ = engine->loaded->getDeviceMemorySizeV2();
-    workspace_ = session.allocate(workspace_bytes_);
-    // With the engine's checksum, so that a rebuilt engine is checked afresh.
-    software = concat(engine->library, ", ", gpu.software, ", engine ", engine->crc);
-    engine_ = engine.get();
-    // It must end in the context, after the graphs and before the workspace.
-    session.on_close([engine]() mutable { engine.reset(); });
+    // The first run does set-up work that cannot be recorded.
+    cuda::StreamQueue queue(session.stream);
+    launch(queue, clips, persons);
+    session.wait();
+    record_graphs(clips, persons);
   }
 
- private:
-  struct Tensor {
-    const char* name;
-    DataType type;
-    size_t row_values;  // What its buffer has room for, for each person or clip.
-    cuda::Pointer buffer;
-  };
-
-  void bind(IExecutionContext& context, const Tensor& tensor, size_t rows) const {
-    const Dims shape = context.getTensorShape(tensor.name);
-    double values = shape.nbDims > 0;
-    for (int axis = 0; axis < shape.nbDims; ++axis) values *= static_cast<double>(shape.d[axis]);
-    if (values != static_cast<double>(rows * tensor.row_values) ||
-        engine_->loaded->getTensorDataType(tensor.name) != tensor.type) {
-      fail(EDGEGCN_BACKEND_ERROR, "the engine's ", tensor.name, " do not have the size and type that the bundle gives");
-    }
-    require(context.setTensorAddress(tensor.name, reinterpret_cast<void*>(tensor.buffer)), "bind a tensor");
+  size_t padded(size_t clips) const override {
+    size_t size = 1;
+    while (size < clips) size = next_batch(size);
+    return std::min(size, max_batch);
   }
 
-  void prepare(size_t clips, size_t persons) override {
-    auto& kept = engine_->contexts[{clips, persons}];
-    if (!kept) {
-      auto context = owned(engine_->loaded->createExecutionContext(ExecutionContextAllocationStrategy::kUSER_MANAGED),
-                           "create an execution context");
-      context->setDeviceMemoryV2(reinterpret_cast<void*>(workspace_), workspace_bytes_);
-      const Dims shape = with_batch(engine_->loaded->getTensorShape(input_.name), clips, persons);
-      require(context->setInputShape(input_.name, shape), "take the batch's shape");
-      bind(*context, input_, clips * persons);
-      bind(*context, {kOutput, DataType::kFLOAT, classes, device_logits}, clips);
-      kept = std::move(context);
-    }
-    // A context's first run does set-up work that cannot be recorded.
-    launch(clips, persons);
-    cuda::driver().synchronise_stream(session.stream);
+  // `queue` is always the session's stream.
+  void launch(cuda::Queue& queue, size_t clips, size_t persons) override {
+    if (features_) features_->launch(queue, clips, persons, device_keypoints, device_logits);
+    check_callback(calls_.enqueue(calls_.context, executions_.at({clips, persons}), session.stream));
   }
 
-  void launch(size_t clips, size_t persons) override {
-    if (features_) features_->launch(clips, persons, device_keypoints, device_logits);
-    require(engine_->contexts.at({clips, persons})->enqueueV3(static_cast<cudaStream_t>(session.stream)),
-            "run the engine");
-  }
-
-  Tensor input_;
+  const edgegcn_tensorrt calls_;
   std::optional<LoadedPlan> features_;
-  Engine* engine_;  // The session owns it.
+  const std::shared_ptr<void*> engine_ = std::make_shared<void*>();  // Shared with the session, which unloads it.
+  std::map<std::pair<size_t, size_t>, void*> executions_;
   cuda::Pointer workspace_;
-  int64_t workspace_bytes_;
+  size_t workspace_bytes_ = 0;
+  uint32_t checksum_ = 0;
 };
 
 }  // namespace
 
+#ifndef EDGEGCN_WITH_TENSORRT
+edgegcn_tensorrt nvinfer_calls(const Options&) { throw Unavailable("libedgegcn was built without it (see docs/cpp.md)"); }
+#endif
+
 std::unique_ptr<Backend> open_tensorrt(const Bundle& bundle, const Options& options) {
+  const edgegcn_tensorrt calls = options.tensorrt ? *options.tensorrt : nvinfer_calls(options);
   const cuda::Gpu gpu(options.device);
+  const char* library = "";
+  check_callback(calls.open(calls.context, gpu.sm, &library));
   size_t max_batch = std::min<size_t>(options.max_batch ? options.max_batch : SIZE_MAX, bundle.engine_batch);
   std::optional<Choice> choice;
   try {
@@ -246,7 +144,8 @@ std::unique_ptr<Backend> open_tensorrt(const Bundle& bundle, const Options& opti
   } catch (const Unavailable&) {
     // No feature kernel runs on this GPU, so the engine computes the features itself.
   }
-  return std::make_unique<TensorRtBackend>(bundle, gpu, choice, max_batch, options);
+  return std::make_unique<TensorRtBackend>(bundle, gpu, choice, max_batch, options, calls,
+                                           without_build_number(library));
 }
 
 }  // namespace edgegcn::detail

@@ -7,23 +7,7 @@
 namespace edgegcn::detail {
 namespace {
 
-// Far above what export allows, and low enough that no product of them overflows.
-constexpr size_t kMaxJoints = 1024, kMaxFrames = 1 << 20, kMaxPersons = 256;
-constexpr size_t kMaxLabels = 1 << 20, kMaxClips = 4096, kMaxArtifacts = 1024, kMaxStages = 64, kMaxSm = 9999;
-
-ClipFormat read_clip_format(const Json& json) {
-  ClipFormat clip;
-  clip.layout = json["layout"]["name"].text();
-  const Json joints = json["layout"]["joints"];
-  clip.joints = joints.keys().size();
-  if (clip.joints < 1 || clip.joints > kMaxJoints) joints.reject(concat("1 to ", kMaxJoints, " joints"));
-  clip.dimensions = json["dimensions"].integer(2, 3);
-  clip.confidence = json["confidence"].flag();
-  clip.frames = json["frames"].integer(1, kMaxFrames);
-  clip.persons = json["persons"].integer(1, kMaxPersons);
-  clip.fit = static_cast<Fit>(json["fit"].one_of({"resample", "loop", "sample", "pad"}));
-  return clip;
-}
+constexpr size_t kMaxClips = 4096, kMaxArtifacts = 1024, kMaxStages = 64, kMaxSm = 9999;
 
 Artifact read_artifact(const Json& json) {
   Artifact artifact{json["backend"].text(), json["kind"].text(), json["file"].text(), 0, "", ""};
@@ -46,15 +30,9 @@ void require_floats(const SealedFolder& folder, const char* name, size_t count) 
 
 }  // namespace
 
-Bundle::Bundle(const std::string& path) : folder(path) {
-  const Json manifest = folder.json(kManifest);
-  clip = read_clip_format(manifest["clip"]);
-  for (const Json& label : manifest["labels"].items(1, kMaxLabels)) labels.push_back(label.text());
-  fps = manifest.has("fps") ? manifest["fps"].number() : 0;
-  action_seconds = manifest.has("action_seconds") ? manifest["action_seconds"].number() : 0;
-  seen_share = manifest.has("seen_share") ? manifest["seen_share"].number() : 1;
-  if (manifest.has("background")) background = manifest["background"].text();
-  if (manifest.has("expectations")) expectations.emplace(manifest["expectations"], clip);
+Bundle::Bundle(const SealedFolder& sealed) : Bundle(sealed, sealed.json(kManifest)) {}
+
+Bundle::Bundle(const SealedFolder& sealed, const Json& manifest) : Manifest(manifest), folder(sealed) {
   check_clips = manifest["check_clips"].integer(1, kMaxClips);
   engine_batch = manifest["engine_batch"].integer(1, kMaxClips);
   for (const Json& entry : manifest["artifacts"].items(1, kMaxArtifacts)) artifacts.push_back(read_artifact(entry));

@@ -1,12 +1,10 @@
-// What a host needs of a bundle's manifest. Other keys are ignored.
+// A bundle: its manifest, and the files of its back ends.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "input/clips.hpp"
-#include "input/expectations.hpp"
+#include "bundle/manifest.hpp"
 #include "bundle/sealed_folder.hpp"
 
 namespace edgegcn::detail {
@@ -17,14 +15,15 @@ struct Artifact {
   std::string library, source;  // For an engine, what built it and from which file.
 };
 
-// One step of early exit, as in edgegcn/runtime/bundle.py.
+// One step of early exit. A clip stops here if the sum of its logits so far has a lead of `margin`, and the sum is
+// then multiplied by `scale`.
 struct Stage {
   std::string folder;
   float margin, scale;
 };
 
-struct Bundle {
-  explicit Bundle(const std::string& path);
+struct Bundle : Manifest {
+  explicit Bundle(const SealedFolder& sealed);
 
   bool holds(const std::string& backend) const;
   std::vector<Artifact> find(const std::string& backend, const std::string& kind) const;
@@ -34,14 +33,12 @@ struct Bundle {
   Bundle within(const Stage& stage) const;
 
   SealedFolder folder;
-  ClipFormat clip;
-  std::vector<std::string> labels;
-  std::optional<std::string> background;
-  std::optional<Expectations> expectations;
-  double fps, action_seconds, seen_share;
   size_t check_clips, engine_batch;
   std::vector<Artifact> artifacts;
   std::vector<Stage> stages;
+
+ private:
+  Bundle(const SealedFolder& sealed, const Json& manifest);
 };
 
 inline constexpr char kCheckKeypoints[] = "check/keypoints.f32";

@@ -52,10 +52,11 @@ void refuse_link_outside(const std::string& folder, const std::string& path) {
 
 }  // namespace
 
-SealedFolder::SealedFolder(std::string path) : path_(std::move(path)) {
-  for (const char* name : {kManifest, kChecksums}) refuse_link_outside(path_, path_of(name));
+SealedFolder::SealedFolder(std::string path, const char* listing) : path_(std::move(path)) {
+  if (!listing) listing = kChecksums;
+  for (const char* name : {kManifest, listing}) refuse_link_outside(path_, path_of(name));
   require_known_format();
-  const Json checksums = unchecked_json(path_of(kChecksums));
+  const Json checksums = unchecked_json(path_of(listing));
   for (const std::string& name : checksums.keys()) {
     if (!stays_inside(name)) fail(EDGEGCN_STORAGE_ERROR, path_, " is damaged: the path '", name, "' leads outside it");
     refuse_link_outside(path_, path_of(name));

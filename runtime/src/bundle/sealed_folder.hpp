@@ -10,8 +10,8 @@ namespace edgegcn::detail {
 
 class SealedFolder {
  public:
-  // Checks the format's version, and then every file.
-  explicit SealedFolder(std::string path);
+  // Checks the format's version, and then every file. `listing` names the checksums' file, if that is unusual.
+  explicit SealedFolder(std::string path, const char* listing = nullptr);
 
   std::string path_of(const std::string& name) const { return path_ + "/" + name; }
   // The files under one subfolder, by their paths from there.

@@ -9,6 +9,13 @@ namespace {
 
 constexpr size_t kMaxClipFrames = 1'000'000, kMaxClipPoses = 8 * kMaxClipFrames;
 
+// Such as "1,000,000".
+std::string with_commas(size_t number) {
+  std::string digits = std::to_string(number);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
 void check_shape(const edgegcn_clip& clip, const ClipFormat& wanted) {
   const auto shape = [&] {
     return concat("[", clip.persons, ", ", clip.frames, ", ", clip.joints, ", ", clip.channels, "]");
@@ -22,11 +29,12 @@ void check_shape(const edgegcn_clip& clip, const ClipFormat& wanted) {
          "); got shape ", shape());
   }
   if (clip.frames > kMaxClipFrames) {
-    fail(EDGEGCN_INPUT_ERROR, "the clip has ", clip.frames, " frames; the limit is ", kMaxClipFrames);
+    fail(EDGEGCN_INPUT_ERROR, "the clip has ", with_commas(clip.frames), " frames; the limit is ",
+         with_commas(kMaxClipFrames));
   }
   if (clip.persons > kMaxClipPoses / clip.frames) {
-    fail(EDGEGCN_INPUT_ERROR, "the clip has ", clip.persons, " persons in ", clip.frames, " frames; the limit is ",
-         kMaxClipPoses, " poses");
+    fail(EDGEGCN_INPUT_ERROR, "the clip has ", with_commas(clip.persons), " persons in ", with_commas(clip.frames),
+         " frames; the limit is ", with_commas(kMaxClipPoses), " poses");
   }
   if (!clip.keypoints) fail(EDGEGCN_INPUT_ERROR, "keypoints is NULL");
 }

@@ -1,4 +1,5 @@
-// Checking raw clips and fitting them to a model's length. edgegcn/skeleton/clips.py is the specification.
+// Checking raw clips and fitting them to a model's length.
+// A joint is missing if its coordinates are all zero, or if its confidence is. A person with no joint is absent.
 #pragma once
 
 #include <string>
@@ -9,8 +10,10 @@
 namespace edgegcn::detail {
 
 inline constexpr float kMaxCoordinate = 1e9f;
+inline constexpr char kNobody[] = "the clip is empty: every keypoint is zero or missing; expected at least one person";
 
 enum class Fit { resample, loop, sample, pad };
+inline constexpr std::initializer_list<const char*> kFitNames{"resample", "loop", "sample", "pad"};
 
 // What a model takes: [persons, frames, joints, channels], and how other lengths get there.
 struct ClipFormat {
@@ -22,6 +25,12 @@ struct ClipFormat {
   size_t persons, frames, joints, dimensions;
   bool confidence;
   Fit fit;
+};
+
+// [persons, frames, joints, channels], in memory that something else owns.
+struct FittedClip {
+  const float* keypoints;
+  size_t persons;
 };
 
 inline bool any_nonzero(const float* values, size_t count) {
@@ -40,5 +49,9 @@ const float* check_clip(const edgegcn_clip& clip, const ClipFormat& wanted, std:
 
 // Checks a clip and fits it to [P, frames, joints, channels], where P leaves out the empty slots at the end.
 std::vector<float> fit_clip(const edgegcn_clip& clip, const ClipFormat& wanted);
+
+// Pose lifters put the root joint at exactly zero, which is also how a missing joint is written. If a neighbour is
+// close by, the root is made nearly zero, so that it counts as seen.
+void restore_roots(float* poses, size_t count, const ClipFormat& format, const size_t* parents, size_t root);
 
 }  // namespace edgegcn::detail

@@ -23,20 +23,20 @@ Vector cross(const Vector& a, const Vector& b) {
 
 Expectations::Expectations(const Json& json, const ClipFormat& format) {
   const auto by_joint = [&](const char* key) { return json[key].items(format.joints, format.joints); };
-  const auto parents = by_joint("parents"), lengths = by_joint("lengths");
+  for (const Json& parent : by_joint("parents")) parents.push_back(parent.integer(0, format.joints - 1));
+  const auto lengths = by_joint("lengths");
   const auto upward = by_joint("upward"), sideways = by_joint("sideways"), forward = by_joint("forward");
   for (size_t joint = 0; joint < format.joints; ++joint) {
-    bones.push_back({parents[joint].integer(0, format.joints - 1),
-                     lengths[joint].number(),
-                     {upward[joint].number(), sideways[joint].number(), forward[joint].number()}});
-    if (bones.back().parent != joint) total_length += bones.back().length;
+    const Vector weights{upward[joint].number(), sideways[joint].number(), forward[joint].number()};
+    bones.push_back({lengths[joint].number(), weights});
+    if (parents[joint] != joint) total_length += bones.back().length;
   }
   const auto axes = json["up"].items(format.dimensions, format.dimensions);
   for (size_t axis = 0; axis < axes.size(); ++axis) up[axis] = axes[axis].number();
   const auto limit = [&](const char* key) { return json.has(key) ? std::optional(json[key].number()) : std::nullopt; };
   min_size = limit("min_size");
   max_size = limit("max_size");
-  max_misshape = limit("max_misshape");
+  max_shape_error = limit("max_misshape");
   min_upright = limit("min_upright");
   min_handedness = limit("min_handedness");
   min_confidence = limit("min_confidence");
@@ -59,7 +59,7 @@ Measures Expectations::measure(const float* pose, const ClipFormat& format) cons
   Vector seen{}, lines[3]{};
   for (size_t joint = 0; joint < bones.size(); ++joint) {
     const Bone& bone = bones[joint];
-    const float *end = pose + joint * format.channels(), *start = pose + bone.parent * format.channels();
+    const float *end = pose + joint * format.channels(), *start = pose + parents[joint] * format.channels();
     if (end == start || !any_nonzero(end, format.channels()) || !any_nonzero(start, format.channels())) continue;
     Vector along{};
     for (size_t axis = 0; axis < format.dimensions; ++axis) along[axis] = double{end[axis]} - start[axis];
@@ -84,7 +84,7 @@ Measures Expectations::measure(const float* pose, const ClipFormat& format) cons
     double misplaced = 0;
     for (const Shown& bone : shown) misplaced += std::abs(bone.length - total / usual * bone.usual);
     found.size = total / usual;
-    found.misshape = total ? misplaced / (2 * total) : 1;
+    found.shape_error = total ? misplaced / (2 * total) : 1;
   }
   if (seen[0] >= kTrunkAlone && norm(lines[0])) found.upright = dot(lines[0], up) / norm(lines[0]);
   if (!std::isnan(found.size) && *std::min_element(seen.begin(), seen.end()) >= kSeenEnough) {

@@ -37,9 +37,7 @@ Persons find_persons(const float* keypoints, const edgegcn_clip& clip, const Cli
     }
     if (!person.seen.empty()) persons.push_back(std::move(person));
   }
-  if (persons.empty()) {
-    fail(EDGEGCN_INPUT_ERROR, "the clip is empty: every keypoint is zero or missing; expected at least one person");
-  }
+  if (persons.empty()) fail(EDGEGCN_INPUT_ERROR, kNobody);
   if (persons.size() > wanted.persons) {
     fail(EDGEGCN_INPUT_ERROR, "the clip has ", persons.size(), " persons; the model takes at most ", wanted.persons);
   }

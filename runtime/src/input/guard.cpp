@@ -9,14 +9,22 @@
 namespace edgegcn::detail {
 namespace {
 
-constexpr double kUprightFrom = 0.5, kOtherUnits = 10;
+constexpr double kUprightFrom = 0.5;  // The cosine of 60 degrees.
+// No person or camera explains a size that is this many times beyond its limit.
+constexpr double kOtherUnits = 10;
+// One slow action, filmed at twice the usual frame rate, is still shorter than this many usual ones.
+constexpr double kMostActions = 8;
 constexpr size_t kPosesSampled = 5;
-constexpr float kRootWithin = 0.3f, kNotQuiteZero = 1e-6f;
 
-std::string nearest_axis(const Vector& line) {
-  const auto shorter = [](double a, double b) { return std::abs(a) < std::abs(b); };
-  const size_t axis = std::max_element(line.begin(), line.end(), shorter) - line.begin();
-  return {line[axis] < 0 ? '-' : '+', "xyz"[axis]};
+Conversion conversion_for(const Manifest& manifest, const Options& options) {
+  return {manifest.clip, options.axes ? options.axes : manifest.axes,
+          options.scale ? std::vector(options.scale, options.scale + options.scale_count) : manifest.scale};
+}
+
+// A model that does not resample was made for actions of up to its own number of frames.
+double action_frames(const Manifest& manifest) {
+  if (const double frames = manifest.action_seconds * manifest.fps; frames > 0) return frames;
+  return manifest.clip.fit == Fit::loop || manifest.clip.fit == Fit::pad ? double(manifest.clip.frames) : 0;
 }
 
 std::string roughly(double value) {
@@ -29,31 +37,37 @@ std::string roughly(double value) {
 }  // namespace
 
 const char* Verdict::doubt() const {
-  static constexpr const char* kNames[kKinds] = {nullptr,  nullptr, "mirrored", "axes",    "size",
-                                                 "joints", "units", nullptr,    "persons", "overflow"};
+  static constexpr const char* kNames[kKinds] = {nullptr, nullptr, "mirrored", "axes",   "size",    "joints",
+                                                 "units", nullptr, "persons",  "length", "overflow"};
   return kNames[kind];
 }
 
-void Guard::restore_roots(float* poses, size_t count) const {
-  if (!expected_ || !expected_->root) return;
-  const size_t root = *expected_->root, channels = format_.channels();
-  for (float* pose = poses; count--; pose += format_.pose_floats()) {
-    float* restored = pose + root * channels;
-    if (any_nonzero(restored, channels)) continue;
-    float nearest = INFINITY, furthest = 0, confidence = 0;
-    for (size_t joint = 0; joint < format_.joints; ++joint) {
-      const float* point = pose + joint * channels;
-      float distance = 0;
-      for (size_t axis = 0; axis < format_.dimensions; ++axis) distance = std::max(distance, std::abs(point[axis]));
-      furthest = std::max(furthest, distance);
-      if (!distance || (expected_->bones[joint].parent != root && expected_->bones[root].parent != joint)) continue;
-      nearest = std::min(nearest, distance);
-      confidence = std::max(confidence, point[channels - 1]);
+Guard::Guard(const Manifest& manifest, const Options& options)
+    : checking(!options.skip_input_check),
+      format_(manifest.clip),
+      expected_(manifest.expectations),
+      conversion_(conversion_for(manifest, options)),
+      action_frames_(action_frames(manifest)) {}
+
+void Guard::prepare(float* poses, size_t count) const {
+  conversion_.apply(poses, count);
+  if (expected_ && expected_->root) restore_roots(poses, count, format_, expected_->parents.data(), *expected_->root);
+}
+
+std::optional<Verdict> Guard::judge_length(const edgegcn_clip& clip) const {
+  if (!checking || !action_frames_ || double(clip.frames) <= kMostActions * action_frames_) return std::nullopt;
+  // Padding does not count, so the length is the number of frames that show the most often seen person.
+  size_t longest = 0;
+  const float* pose = clip.keypoints;
+  for (size_t person = 0; person < clip.persons; ++person) {
+    size_t seen = 0;
+    for (size_t frame = 0; frame < clip.frames; ++frame, pose += format_.pose_floats()) {
+      seen += any_nonzero(pose, format_.pose_floats());
     }
-    if (!(nearest < kRootWithin * furthest)) continue;
-    restored[0] = kNotQuiteZero;
-    if (format_.confidence) restored[channels - 1] = confidence;
+    longest = std::max(longest, seen);
   }
+  const double actions = double(longest) / action_frames_;
+  return actions > kMostActions ? std::optional(Verdict{Verdict::length, {}, actions}) : std::nullopt;
 }
 
 Verdict Guard::judge(const FittedClip& clip) const {
@@ -82,7 +96,7 @@ Verdict Guard::judge_pose(const float* keypoints) const {
   const double low = limits.min_size.value_or(0), high = limits.max_size.value_or(INFINITY);
   if (limits.rules_out(pose.confidence)) return {Verdict::units, pose};
   if (pose.size < low / kOtherUnits || pose.size > high * kOtherUnits) return {Verdict::units, pose};
-  if (pose.misshape > limits.max_misshape.value_or(INFINITY)) return {Verdict::joints, pose};
+  if (pose.shape_error > limits.max_shape_error.value_or(INFINITY)) return {Verdict::joints, pose};
   if (pose.size < low || pose.size > high) return {Verdict::size, pose};
   if (pose.upright < limits.min_upright.value_or(-INFINITY)) return {Verdict::axes, pose};
   if (pose.handedness < limits.min_handedness.value_or(-INFINITY)) return {Verdict::mirrored, pose};
@@ -97,10 +111,14 @@ std::string Guard::explain(const Verdict& verdict) const {
       return "it overflows the network; expected keypoints in the units that it was trained on";
     case Verdict::persons:
       return concat("it shows more persons than the ", *expected_->persons, " that the model was trained on");
+    case Verdict::length:
+      return concat("it is ", roughly(verdict.actions), " times as long as the model's actions, and a clip gets only ",
+                    "one label; to find each action in a recording, use `edgegcn stream`");
     case Verdict::joints:
-      return concat("its bones are out of proportion; expected the joints of ", format_.layout, ", in that order");
+      return concat("its bones are out of proportion; expected the joints of ", format_.layout,
+                    ", in that order (see --layout)");
     case Verdict::mirrored:
-      return "the body is a mirror image of those in training; flip one axis, or swap two";
+      return "the body is a mirror image of those in training; flip one axis, or swap two (see --axes)";
     case Verdict::size:
     case Verdict::units:
       if (expected_->rules_out(pose.confidence)) {
@@ -110,10 +128,13 @@ std::string Guard::explain(const Verdict& verdict) const {
       if (!pose.size) return "its joints are all at one point; expected a person";
       return concat("the body is ", roughly(pose.size),
                     " times the size of those in training; if its units differ, multiply it by about ",
-                    roughly(1 / pose.size));
+                    roughly(1 / pose.size), " (see --scale)");
     default:
-      return concat("the body's up is nearest ", nearest_axis(pose.line), ", and in training it was ",
-                    nearest_axis(expected_->up), "; unless the person is lying down, turn the axes");
+      const std::string found = nearest_axis(pose.line), wanted = nearest_axis(expected_->up);
+      const bool can_advise = found != wanted && !conversion_.changes_axes();
+      return concat("the body's up is nearest ", found, ", and in training it was ", wanted,
+                    "; unless the person is lying down, turn the axes (see --axes",
+                    can_advise ? "=" + axes_that_turn(found, wanted, format_.dimensions) : "", ")");
   }
 }
 

@@ -1,22 +1,22 @@
-// Doubting input that is far from what the model was trained on. edgegcn/runtime/guard.py is the specification.
+// Doubting input that is far from what the model was trained on.
 #pragma once
 
 #include <atomic>
 
 #include "backends/backend.hpp"
-#include "input/expectations.hpp"
 
 namespace edgegcn::detail {
 
 struct Verdict {
   // Up to `unseen`, the mildest first.
-  enum Kind { ordinary, lying, mirrored, axes, size, joints, units, unseen, persons, overflow, kKinds };
+  enum Kind { ordinary, lying, mirrored, axes, size, joints, units, unseen, persons, length, overflow, kKinds };
 
   // The name that callers see, or null.
   const char* doubt() const;
 
   Kind kind = ordinary;
   Measures pose{};
+  double actions = 0;  // For `length`, how many of the model's actions would fit in the clip.
 };
 
 // Nearly even probabilities, in their old order.
@@ -25,25 +25,28 @@ inline double hedged(double score, size_t classes) { return 0.1 * score + 0.9 / 
 // Judges fitted clips, each by itself. Threads may share it.
 class Guard {
  public:
-  Guard(const ClipFormat& format, std::optional<Expectations> expected)
-      : format_(format), expected_(std::move(expected)) {}
+  // The manifest must outlive it.
+  Guard(const Manifest& manifest, const Options& options);
 
-  // A root of zeros is where a pose lifter put it if a neighbour is close by. Nearly zero, it counts as seen.
-  void restore_roots(float* poses, size_t count) const;
-  void prepare(float* poses, size_t count) const { restore_roots(poses, count); }
+  // In place, brings poses into the model's axes and units, and restores their roots.
+  void prepare(float* poses, size_t count) const;
   // A clip is as good as its best pose, so that someone who falls, or is tracked badly for a moment, passes.
   Verdict judge(const FittedClip& clip) const;
+  // Doubts a raw clip that is too long to be one action.
+  std::optional<Verdict> judge_length(const edgegcn_clip& clip) const;
   // The cause, and the fix.
   std::string explain(const Verdict& verdict) const;
 
-  bool checking = true;
+  bool checking;
   Options log{};
 
  private:
   Verdict judge_pose(const float* pose) const;
 
   const ClipFormat& format_;
-  const std::optional<Expectations> expected_;
+  const std::optional<Expectations>& expected_;
+  const Conversion conversion_;
+  const double action_frames_;  // The usual length of an action, or 0 if that is unknown.
 };
 
 // Logs the 1st, 10th, 100th and so on of each kind of verdict. Threads may share it.

@@ -23,7 +23,7 @@ void softmax(const float* logits, std::vector<double>& out) {
 }
 
 WindowPlan plan_for(const Recognizer& recognizer, const Settings& settings) {
-  const ClipFormat& format = recognizer.backend().format;
+  const ClipFormat& format = recognizer.format();
   return {format, settings, window_samples(format, recognizer.description.fps, settings.window)};
 }
 
@@ -69,7 +69,7 @@ edgegcn_update Live::push(double time, const edgegcn_pose* poses, size_t count) 
       continue;
     }
     if (!clean(pose->keypoints, plan_.format, pose_.data())) continue;
-    recognizer_.guard().restore_roots(pose_.data(), 1);
+    recognizer_.guard().prepare(pose_.data(), 1);
     Track* track = known[row];
     if (stray || (track && time <= track->pushed_at)) {
       ignored_.push_back({pose->track, kLate});
@@ -121,7 +121,7 @@ void Live::admit(double time, const edgegcn_pose& pose) {
   if (by_id_.count(pose.track)) return ignored_.push_back({pose.track, kLate});
   if (tracks_.size() == plan_.settings.max_tracks) return ignored_.push_back({pose.track, no_room_.c_str()});
   clean(pose.keypoints, plan_.format, pose_.data());
-  recognizer_.guard().restore_roots(pose_.data(), 1);
+  recognizer_.guard().prepare(pose_.data(), 1);
   tracks_.push_back(std::make_unique<Track>(Track{{plan_, time, pose_.data()},
                                                   {pose.track, recognizer_.description, plan_.settings},
                                                   time,
@@ -169,7 +169,7 @@ void Live::score(const std::vector<Due>& due) {
   }
   std::vector<double> probabilities(recognizer_.description.classes);
   std::vector<float> logits(clips.size() * probabilities.size());
-  recognizer_.backend().logits(clips, logits.data());
+  recognizer_.logits(clips, logits.data());
   windows_scored_ += clips.size();
   std::vector<Verdict> verdicts;
   std::vector<int64_t> judged;

@@ -22,7 +22,9 @@ GIVES(version, 12060)
 static int succeed(void) { return 0; }
 static int handle(void** out) { return *out = out, 0; }
 static int name(char* out) { return strcpy(out, "Idle GPU"), 0; }
-static int attribute(int* out, int which) { return *out = which == 75 ? 8 : which == 76 ? 7 : 163 << 10, 0; }
+static int attribute(int* out, int which) {
+  return *out = which == 75 ? 8 : which == 76 ? 7 : which == 97 ? 163 << 10 : 0, 0;
+}
 static int allocate(void** out, size_t bytes) {
   return bytes <= MEMORY_BYTES && (*out = calloc(bytes, 1)) ? 0 : OUT_OF_MEMORY;
 }
@@ -40,6 +42,18 @@ static int launch(void* function, unsigned x, unsigned y, unsigned z, unsigned t
     *(volatile char*)value = 0;
   }
   return 0;
+}
+
+typedef struct {
+  void* function;
+  unsigned grid[3], block[3], shared;
+  void** parameters;
+} KernelNode;
+
+static int add_kernel(void** out, void* graph, void* dependencies, size_t count, const KernelNode* node) {
+  (void)dependencies, (void)count, handle(out);
+  return launch(node->function, node->grid[0], node->grid[1], node->grid[2], node->block[0], node->block[1],
+                node->block[2], node->shared, graph, node->parameters);
 }
 
 typedef void (*Function)(void);
@@ -67,6 +81,8 @@ static const struct {
     ENTRY("cuMemcpyDtoHAsync", copy),
     ENTRY("cuMemcpyDtoDAsync", copy),
     ENTRY("cuLaunchKernel", launch),
+    ENTRY("cuGraphCreate", handle),
+    ENTRY("cuGraphAddKernelNode", add_kernel),
 };
 
 int cuGetProcAddress_v2(const char* wanted, Function* out) {

@@ -56,7 +56,10 @@ int main() {
       Floats keypoints, answer;
       if (request == "load") {
         const std::string backend = read_line();
-        recognizer.emplace(read_line(), edgegcn::Options{backend.c_str(), 0, 1, 0, nullptr, nullptr});
+        edgegcn::Options options{};
+        options.backend = backend.c_str();
+        options.threads = 1;
+        recognizer.emplace(read_line(), options);
       } else if (request == "doubt") {
         const std::string doubt = doubt_of(recognizer.value(), read_clip(keypoints));
         reply(EDGEGCN_OK, doubt.data(), doubt.size());
