@@ -32,7 +32,8 @@ from edgegcn.cli.common import (
 )
 @click.option("--validation", type=float, metavar="SHARE", help="Of the training clips. 0 holds none out.")
 @click.option("--seed", type=int, metavar="N", help="Default: 0.")
-@click.option("--live", is_flag=True, default=None, help="Learn windows and a background class too.")
+@click.option("--live/--no-live", default=None, help="Train for `stream` (default: if the dataset has recordings).")
+@click.option("--false-alarms", type=float, metavar="N", help="Fit a live model's thresholds to N an hour.")
 @click.option("--half", is_flag=True, help="Store the weights as FP16, which halves the file.")
 def run(
     dataset: Path,
@@ -57,7 +58,8 @@ def run(
     keep_freed_memory()
     sections = read_sections(config) if config else {}
     model = sections.get("model", {}) | given(options, "streams")
-    training = sections.get("training", {}) | given(options, "epochs", "batch", "validation", "seed", "live")
+    chosen = given(options, "epochs", "batch", "validation", "seed", "live", "false_alarms")
+    training = sections.get("training", {}) | chosen
     settings = Settings(preset, model, training, start_from)
     summary = run_training(dataset, out, settings, half, force)
     if summary is None:
@@ -67,4 +69,6 @@ def run(
         print(worst_class(summary.validation.classes, printable))
     if summary.test:
         print(headline(summary.test, "test", printable))
+    if not summary.recipe.live:
+        note("this model is for trimmed clips; to use `stream`, train with --live")
     note(f"wrote {out / MODEL}")

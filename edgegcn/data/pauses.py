@@ -1,4 +1,7 @@
-"""Generated pauses, which turn trimmed clips into continuous motion. Motion is [frames, joints, channels]."""
+"""Generated pauses, which turn trimmed clips into continuous motion.
+
+Motion is [frames, joints, channels] or [persons, frames, joints, channels], and a pose is the same without frames.
+"""
 
 from collections.abc import Sequence
 
@@ -15,18 +18,21 @@ def pause(before: Floats, after: Floats, frames: int, random: np.random.Generato
     """Hold the pose `before`, ease into `after` over a random stretch, and hold that."""
     start, end = np.sort(random.uniform(0, frames, 2))
     share = np.clip((np.arange(frames) - start) / max(end - start, 1e-3), 0, 1).astype(np.float32)[:, None, None]
-    return blend(before, after, share * share * (3 - 2 * share))
+    return blend(before[..., None, :, :], after[..., None, :, :], share * share * (3 - 2 * share))
 
 
 def with_flicker(still: Floats, clip: Floats, random: np.random.Generator) -> Floats:
     """Replay a real clip's confidences and lost joints, or a network would know a pause by its steady confidence."""
-    replayed = clip[(random.integers(len(clip)) + np.arange(len(still))) % len(clip), :, -1:]
-    flickering = np.concatenate([still[..., :-1], replayed], axis=2) * ((replayed > 0) & (still[..., -1:] > 0))
-    return np.where(flickering.any(axis=(1, 2), keepdims=True), flickering, still)
+    length = clip.shape[-3]
+    replayed = clip[..., (random.integers(length) + np.arange(still.shape[-3])) % length, :, -1:]
+    flickering = np.concatenate([still[..., :-1], replayed], axis=-1) * ((replayed > 0) & (still[..., -1:] > 0))
+    return np.where(flickering.any(axis=(-2, -1), keepdims=True), flickering, still)
 
 
 def with_noise(motion: Floats, dimensions: int, level: float, random: np.random.Generator) -> Floats:
     """Add an estimator's jitter and slow drift, and a body's sway, each of about `level` times the person's size."""
+    if motion.ndim == 4:
+        return np.stack([with_noise(person, dimensions, level, random) for person in motion])
     seen = motion.any(axis=2, keepdims=True)
     if not seen.any():
         return motion
@@ -45,7 +51,8 @@ def join(
     clips: Sequence[Floats], pauses: Sequence[int], random: np.random.Generator, confidence: bool = False
 ) -> tuple[Floats, list[tuple[int, int]]]:
     """Put a pause of so many frames before, between and after `clips`. Also gives each clip's first and last frame."""
-    befores, afters = [clips[0][0], *(clip[-1] for clip in clips)], [*(clip[0] for clip in clips), clips[-1][-1]]
+    firsts, lasts = ([clip[..., frame, :, :] for clip in clips] for frame in (0, -1))
+    befores, afters = [firsts[0], *lasts], [*firsts, lasts[-1]]
     parts, spans, length = [], [], 0
     for index, (before, after, frames) in enumerate(zip(befores, afters, pauses, strict=True)):
         still = pause(before, after, frames, random)
@@ -53,13 +60,19 @@ def join(
         length += frames
         if index < len(clips):
             parts.append(clips[index])
-            spans.append((length, length + len(clips[index]) - 1))
-            length += len(clips[index])
-    return np.concatenate(parts), spans
+            spans.append((length, length + clips[index].shape[-3] - 1))
+            length += clips[index].shape[-3]
+    return np.concatenate(parts, axis=-3), spans
+
+
+def actors(clip: Floats, most: int) -> Floats:
+    """The `most` persons that a clip [persons, frames, ...] shows most, without the frames that show none of them."""
+    shown = np.asarray(clip.any(axis=(2, 3)))
+    persons = np.sort(np.argsort(-shown.sum(axis=1), kind="stable")[:most])
+    frames = shown[persons].any(axis=0)
+    return clip if len(persons) == len(clip) and frames.all() else clip[persons][:, frames]
 
 
 def main_person(clip: Floats) -> Floats:
-    """A live track is one person: the one that a clip [persons, frames, ...] shows most, without frames that do not."""
-    shown = np.asarray(clip.any(axis=(2, 3)))
-    person = shown.sum(axis=1).argmax()
-    return clip[person] if shown[person].all() else clip[person, shown[person]]
+    """The one person that a clip [persons, frames, ...] shows most, as [frames, joints, channels]."""
+    return actors(clip, 1)[0]

@@ -46,10 +46,13 @@ def fewest_to_validate(share: float) -> int:
 def _whole_subjects(
     dataset: Dataset, indices: list[int], share: float, spare: Counter[int], random: np.random.Generator
 ) -> list[int]:
-    """The clips of some subjects, with no more of each class than `spare` allows. Empty if a subject is unknown."""
+    """The clips of some subjects, with no more of each class than `spare` allows. Empty if a subject is unknown.
+
+    A recording stands for its subject, where those are not named.
+    """
     clips, subjects = dataset.info.clips, defaultdict(list)
     for index in indices:
-        subjects[clips[index].subject].append(index)
+        subjects[clips[index].subject or clips[index].recording].append(index)
     if None in subjects:
         return []
     groups, wanted = list(subjects.values()), share * len(indices)

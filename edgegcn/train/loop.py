@@ -50,7 +50,8 @@ class Epoch:
 class Trainer:
     """Trains `model` in place, and leaves it as the last step's.
 
-    `validation_logits` [stream, clip, class] are the final weights', on the held-out clips and then augmented copies.
+    `validation_logits` [stream, clip, class] are from the end of the validated phase, on the held-out clips and then
+    augmented copies. A live run goes on after that, so it also keeps that moment's `validated_weights`.
     """
 
     def __init__(self, model: Model, dataset: Dataset, recipe: Recipe, processes: Processes) -> None:
@@ -60,6 +61,7 @@ class Trainer:
         self.model, self.dataset, self.recipe, self.processes = model.to(processes.device), dataset, recipe, processes
         self.history: list[Epoch] = []
         self.validation_logits: torch.Tensor | None = None
+        self.validated_weights: State | None = None
         self._augment = Augment(dataset, recipe).to(processes.device)
 
     def train(
@@ -70,6 +72,7 @@ class Trainer:
             self.model.load_state_dict(resume["model"])
             self.history = [Epoch(**epoch) for epoch in resume["history"]]
             self.validation_logits = resume["validation_logits"]
+            self.validated_weights = resume.get("validated_weights")
         steps = [phase.steps_an_epoch for phase in phases for _ in range(phase.epochs)]
         hidden = None if self.processes.leads else True
         with tqdm(total=sum(steps), initial=sum(steps[: len(self.history)]), unit="step", disable=hidden) as progress:
@@ -113,7 +116,7 @@ class Trainer:
         step.objectives.train()
         for number, batch in enumerate(batches[:, processes.rank :: processes.count], epoch * len(batches)):
             keypoints, labels = self._augmented(np.tile(batch, recipe.copies), windows, random)
-            rate = recipe.rate(number, steps)
+            rate = phase.rate_share * recipe.rate(number, steps)
             total += step(keypoints, labels, rate, number / steps)
             progress.update()
         losses = processes.mean(total / len(batches)).tolist()
@@ -144,6 +147,8 @@ class Trainer:
         logits = self.model.eval().logits_by_stream(clips.fitted(), self.recipe.batch // self.processes.count)
         if last:
             self.validation_logits = torch.cat([torch.from_numpy(logits), self._augmented_logits(indices).cpu()], 1)
+        if last and self.recipe.live:
+            self.validated_weights = {name: value.clone() for name, value in self.model.state_dict().items()}
         scored = zip((*config.streams, "fused"), (*logits, self.model.fused(logits)), strict=True)
         return {name: accuracy(own, clips.labels).top1 for name, own in scored}
 
@@ -163,6 +168,7 @@ class Trainer:
             "optimiser": step.optimiser.state_dict(),
             "history": [asdict(epoch) for epoch in self.history],
             "validation_logits": self.validation_logits,
+            "validated_weights": self.validated_weights,
         }
 
     def _seed(self) -> np.random.Generator:

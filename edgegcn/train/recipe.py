@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from edgegcn import records
 from edgegcn.data.store import DatasetInfo
+from edgegcn.errors import InputError
 from edgegcn.models.config import PRESETS
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -71,7 +72,12 @@ class Recipe:
     mirror: bool = False
     """Mirror half of the clips, if the dataset says what each label becomes."""
     live: bool = False
-    """Also learn windows of continuous motion, and a background class, as live recognition needs."""
+    """Also learn windows of continuous motion, and a background class, as live recognition needs.
+
+    It is on by default for a dataset of untrimmed recordings.
+    """
+    false_alarms: Annotated[float, Meta(ge=0)] | None = None
+    """With `live`, fit the thresholds to at most this many an hour, in place of the best F1."""
     compile: bool | None = None
     """Whether to use `torch.compile`. By default, for a run on a GPU that is long enough to repay it."""
     seed: Count = 0
@@ -114,13 +120,25 @@ _EDGE: dict[str, Any] = {
     "noise": 0.15,
     "mirror": True,
 }
-_LIVE: dict[str, Any] = {"epochs": 80, "batch": 32, "consistency": 0.0, "min_crop": 0.7, "mixup": 0.15}
-"""Events validated better with twice as many different windows than with two copies of each."""
+_LIVE: dict[str, Any] = {
+    "epochs": 100,
+    "min_steps": 1600,
+    "batch": 32,
+    "consistency": 0.0,
+    "label_smoothing": 0.05,
+    "validation": 0.2,
+    "min_crop": 0.85,
+    "hold": 0.15,
+    "min_motion": 0.5,
+}
+"""A trimmed clip is hardly padded, since a window that ends in a long hold is background."""
 
 
 def recipe_for(preset: str, data: DatasetInfo, fine_tuning: bool = False, /, **settings: Any) -> Recipe:
     """Every preset but `paper` has the `edge` recipe. Another optimiser brings its own rate and decay."""
     records.require_known("preset", preset, PRESETS)
+    if data.recordings or settings.get("false_alarms") is not None:
+        settings = {"live": True} | settings
     defaults = _paper(data) if preset == "paper" else _EDGE | _LIVE if settings.get("live") else _EDGE
     if preset == "lite":
         defaults = defaults | {"batch": 32}
@@ -131,6 +149,8 @@ def recipe_for(preset: str, data: DatasetInfo, fine_tuning: bool = False, /, **s
         recipe = records.parse(Recipe, defaults | _OPTIMISERS[recipe.optimiser] | settings, "training")
     if fine_tuning and "learning_rate" not in settings:
         recipe = replace(recipe, learning_rate=_FINE_TUNING_RATE_SHARE * recipe.learning_rate)
+    if recipe.false_alarms is not None and not (recipe.live and recipe.validation):
+        raise InputError("false_alarms is fitted on held-out clips, so it needs live, and a validation above 0")
     for label in recipe.fine_labels:
         records.require_known("class in fine_labels", label, data.labels)
     return recipe

@@ -23,7 +23,7 @@ from edgegcn.train.folder import CURVES, MODEL, SUMMARY, RunFolder
 from edgegcn.train.fusion import Fusion, fit_fusion
 from edgegcn.train.holdout import fewest_to_validate, hold_out
 from edgegcn.train.loop import Epoch, State, Trainer
-from edgegcn.train.phases import link_phase, training_phase
+from edgegcn.train.phases import link_phase, live_phases, training_phase
 from edgegcn.train.processes import Processes, join
 from edgegcn.train.recipe import Recipe, recipe_for
 from edgegcn.train.settings import Settings, starting_model
@@ -38,7 +38,7 @@ class Validation:
     subjects: list[str]
     fusion: Fusion
     top1: float
-    """Of the saved model, which never learnt these clips."""
+    """Of the saved model, which never learnt these clips; or of a live model before it went on to learn them."""
     classes: list[ClassScore]
 
 
@@ -66,7 +66,7 @@ def run_training(
     recipe = recipe_for(settings.preset, dataset.info, settings.start_from is not None, **settings.training)
     model = starting_model(dataset, settings, recipe.seed, recipe.live, recipe.tilt_degrees)
     learnt, held = hold_out(dataset, recipe.validation, recipe.seed)
-    phases = [training_phase(recipe, learnt, held)]
+    phases = live_phases(recipe, learnt, held, everything) if recipe.live else [training_phase(recipe, learnt, held)]
     if model.config.actional_width and settings.start_from is None:
         phases.insert(0, link_phase(recipe, learnt))
     with join() as processes:
@@ -125,9 +125,9 @@ def _calibrated(trainer: Trainer, held: list[int], keep_ratios: bool) -> tuple[M
     copies = trainer.validation_logits.unflatten(1, (-1, len(held)))
     logits = copies[:, 0].numpy()
     labels = LabelledClips(trainer.dataset, held, config.clip_format, config.labels).labels
-    fusion = fit_fusion(logits, labels, config.fusion_weights, keep_ratios)
+    fusion = fit_fusion(logits, labels, config.fusion_weights, keep_ratios or trainer.recipe.live)
     if trainer.recipe.live:
-        # Events begin at a fixed score, so a fitted temperature would let who is held out decide the false alarms.
+        # Trimmed clips say little about windows. A live model is calibrated by its thresholds.
         fusion = fusion.untempered()
     model = with_fusion_weights(trainer.model, fusion.weights)
     model.validation_logits = copies[:, :, :: math.ceil(len(held) / _MOST_VALIDATION_CLIPS_KEPT)]

@@ -19,6 +19,7 @@ from edgegcn.models.model_file import load_model
 from edgegcn.models.network import Model
 from edgegcn.skeleton.clips import seen_shares
 from edgegcn.train.pose_statistics import training_expectations
+from edgegcn.train.profile import frames_needed, starting_profile
 
 _log = logging.getLogger("edgegcn")
 _CLIPS_SAMPLED = 256
@@ -33,6 +34,7 @@ _FINE_TUNING_KEYS = (
     "image_size",
     "action_seconds",
     "background",
+    "live",
 )
 
 
@@ -81,6 +83,10 @@ def starting_model(dataset: Dataset, settings: Settings, seed: int, live: bool =
         raise InputError("training for live use needs a background class, and an action_seconds above 0")
     if config.persons < crowded.persons:
         raise InputError(f"{crowded.name} has {crowded.persons} persons, but the model would take {config.persons}")
+    if live:
+        config = replace(config, live=starting_profile(dataset, config))
+    if live and source is None and "frames" not in settings.model:
+        config = replace(config, frames=frames_needed(config))
     torch.manual_seed(seed)
     model = Model(replace(config, expectations=training_expectations(dataset, config, tilt)))
     if source is not None:

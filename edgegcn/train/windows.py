@@ -1,93 +1,126 @@
-"""Training for live use: windows cut from continuous motion, labelled by what happens in their middle."""
+"""Training for live use: windows of continuous motion, each labelled by what happens `lookahead` before its end."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgegcn.data.pauses import join, main_person, with_flicker, with_noise
+from edgegcn.data.pauses import with_flicker, with_noise
 from edgegcn.data.store import Dataset
 from edgegcn.models.config import ModelConfig
-from edgegcn.skeleton.clips import Floats, fill_slots, fit_clip
+from edgegcn.skeleton.clips import Floats, fit_clip, poses_at
+from edgegcn.train.takes import FLICKERING, UNLEARNT, Rehearsal, Take, recorded_takes
+from edgegcn.train.unknown_motion import UnknownMotion
 
-# The shares of a batch. The rest stays trimmed clips, so that the model still classifies those.
-_ACTING, _PAUSING, _FROZEN = 0.33, 0.25, 0.07
+_FROM_CLIPS = {"trimmed": 0.12, "rehearsed": 0.56, "pause": 0.14, "frozen": 0.06, "unknown": 0.12}
+_FROM_RECORDINGS = {"trimmed": 0.06, "rehearsed": 0.12, "recorded": 0.47, "gap": 0.29, "frozen": 0.02, "unknown": 0.04}
+"""The shares of a batch. Some rows stay trimmed clips, so that the model still classifies those."""
 _SPEED_SPREAD = 0.25
-_PAUSES = (0.15, 1.5)
-"""In windows."""
-_AT_REST = 0.15
-"""A window that never gets further from its clip's first pose than this share of the clip's reach is background."""
+_MARGIN = 0.1
+"""In windows. A window around an action may be about a moment this far outside it."""
 _MOST_NOISE = 0.012
-_FLICKERING = 0.6
-_OCCLUDED, _MOST_JOINTS_HIDDEN = 0.15, 0.25
+_HIDDEN_JOINTS, _HIDDEN_LIMBS, _MOST_JOINTS_HIDDEN = 0.1, 0.15, 0.25
+_LEGS, _ARM = "knee|ankle|foot|toe|heel", "elbow|wrist|hand|thumb|index|pinky"
+_LIMBS = (_LEGS, _LEGS, f"hip|{_LEGS}", f"left.*({_ARM})", f"right.*({_ARM})")
+_MOTION_IN_VIEW = 0.7
+"""A limb is not hidden if the other joints move less than this beside it, since it then carries the action."""
 
 
 class LiveWindows:
-    """Cuts windows around the clips at `indices`, whose neighbours in time are others of them by the same subject."""
+    """Cuts windows from the clips at `indices`, and from their recordings and those in which nothing happens."""
 
     def __init__(self, dataset: Dataset, indices: Sequence[int], config: ModelConfig) -> None:
-        assert config.background and config.action_seconds and config.fps
-        self._dataset, self._wanted = dataset, config.clip_format
-        self._frames, self._background = config.action_seconds * config.fps, config.labels.index(config.background)
-        self._by_subject = defaultdict(list)
-        for index in indices:
-            self._by_subject[dataset.info.clips[index].subject].append(index)
+        assert config.live and config.fps
+        self._wanted, self._background = config.clip_format, config.labels.index(config.background)
+        self._window, self._lookahead = config.live.settings["window"], config.live.lookahead
+        at_own_rate = max(2, min(config.frames, round(self._window * config.fps) + 1))
+        self._samples = config.frames if self._wanted.fit == "resample" else at_own_rate
+        self._rehearsal = Rehearsal(dataset, indices, config)
+        self._unknown = UnknownMotion(config.layout, config.dimensions)
+        names = [name.lower() for name in config.layout.joints]
+        self._limbs = np.array([[bool(re.search(limb, name)) for name in names] for limb in _LIMBS])
+
+        self._stretches: dict[int, list[tuple[Take, float, float]]] = defaultdict(list)
+        for number, learnt in _recordings_of(dataset, indices).items():
+            for take in recorded_takes(dataset, number, learnt, config):
+                for frames in np.split(np.arange(len(take.labels)), np.flatnonzero(np.diff(take.labels)) + 1):
+                    start, end = take.times[frames[[0, -1]]]
+                    self._stretches[take.labels[frames[0]]].append((take, start, end))
+        self._gap_ends = np.cumsum([end - start for _, start, end in self._stretches[self._background]])
 
     def mix_into(
         self, keypoints: Floats, labels: NDArray[np.int64], indices: NDArray[np.intp], random: np.random.Generator
     ) -> None:
         """Replace most of a batch of the trimmed clips at `indices` with windows."""
-        for row, (index, kind) in enumerate(zip(indices.tolist(), random.random(len(indices)), strict=True)):
-            if kind >= _ACTING + _PAUSING + _FROZEN:
+        shares = _FROM_RECORDINGS if len(self._gap_ends) else _FROM_CLIPS
+        kinds = random.choice(list(shares), len(indices), p=list(shares.values()))
+        for row, (index, kind) in enumerate(zip(indices.tolist(), kinds.tolist(), strict=True)):
+            if kind == "trimmed":
                 continue
-            frames = max(2, round(self._frames * np.exp(random.uniform(-_SPEED_SPREAD, _SPEED_SPREAD))))
-            if kind < _ACTING + _PAUSING:
-                window, acting = self._cut(index, frames, kind < _ACTING, random)
-            else:
-                window, acting = self._frozen(index, frames, random), False
-            fitted = fit_clip(self._degraded(window, random)[None], self._wanted)
-            keypoints[row] = fill_slots(fitted, self._wanted.persons)
-            labels[row] = labels[row] if acting else self._background
+            window, label = self._window_of(kind, index, labels[row], random)
+            if label != UNLEARNT and window.any():
+                fitted = fit_clip(self._degraded(window, label != self._background, random), self._wanted)
+                keypoints[row, : len(fitted)], keypoints[row, len(fitted) :], labels[row] = fitted, 0, label
 
-    def _cut(self, index: int, frames: int, inside: bool, random: np.random.Generator) -> tuple[Floats, bool]:
-        """A window whose middle is inside the clip or in a pause beside it, and whether it shows the action."""
-        others = self._by_subject[self._dataset.info.clips[index].subject]
-        before, after = (self._person(others[other]) for other in random.integers(len(others), size=2))
-        clip, (lead, trail) = self._person(index), (frames * random.uniform(*_PAUSES, 2)).astype(int) + 1
-        clips, pauses = [before[-frames:], clip, after[:frames]], [frames, lead, trail, frames]
-        motion, spans = join(clips, pauses, random, self._flickers(random))
-        first, last = spans[1]
-        middles = np.arange(first, last + 1) if inside else np.r_[first - lead : first, last + 1 : last + 1 + trail]
-        start = random.choice(middles) - frames // 2
-        window = motion[start : start + frames]
-        if not inside:
-            return window, False
-        points = clip[..., : self._wanted.dimensions]
-        away = (np.abs(points - points[0]).max(axis=2) * (points.any(axis=2) & points[0].any(axis=1))).max(axis=1)
-        return window, away[max(0, start - first) : start - first + frames].max() >= _AT_REST * away.max()
+    def _window_of(self, kind: str, index: int, label: int, random: np.random.Generator) -> tuple[Floats, int]:
+        if kind in ("frozen", "unknown"):
+            still = self._frozen(index, random)
+            moved = still if kind == "frozen" else np.stack([self._unknown(person, random) for person in still])
+            return moved, self._background
+        if kind == "gap":
+            gap = np.searchsorted(self._gap_ends, random.uniform(0, self._gap_ends[-1]))
+            take, start, end = self._stretches[self._background][gap]
+        elif kind == "recorded" and (stretches := self._stretches[label]):
+            take, start, end = stretches[random.integers(len(stretches))]
+        else:
+            take, start, end = self._rehearsal.take(index, random)
+        if kind == "pause":
+            outside = random.uniform(0, self._window / 2)
+            return self._cut(take, start - outside if random.random() < 0.5 else end + outside, random)
+        margin = _MARGIN * self._window
+        return self._cut(take, random.uniform(start - margin, end + margin), random)
 
-    def _frozen(self, index: int, frames: int, random: np.random.Generator) -> Floats:
+    def _cut(self, take: Take, moment: float, random: np.random.Generator) -> tuple[Floats, int]:
+        """The window about `moment`, and its label. As in the runtime, a take's first and last poses are held."""
+        offsets = (np.linspace(-1, 0, self._samples) + self._lookahead) * self._window
+        times = moment + offsets * np.exp(random.uniform(-_SPEED_SPREAD, _SPEED_SPREAD))
+        positions = np.interp(np.append(times, moment), take.times, np.arange(len(take.times)))
+        return poses_at(take.motion, positions[:-1]), take.labels[round(positions[-1])]
+
+    def _frozen(self, index: int, random: np.random.Generator) -> Floats:
         """Holding still is not an action, whatever the pose."""
-        clip = self._person(index)
-        frame = (0, -1, int(random.integers(len(clip))))[random.integers(3)]
-        still = np.tile(clip[frame], (frames, 1, 1))
-        return with_flicker(still, clip, random) if self._flickers(random) else still
+        clip = self._rehearsal.motion(index)
+        frame = (0, -1, int(random.integers(clip.shape[1])))[random.integers(3)]
+        still = np.repeat(clip[:, [frame]], self._samples, axis=1)
+        return with_flicker(still, clip, random) if self._wanted.confidence and random.random() < FLICKERING else still
 
-    def _flickers(self, random: np.random.Generator) -> bool:
-        """Some estimators' confidences are steady on a still person, so both kinds of pause are learnt."""
-        return self._wanted.confidence and random.random() < _FLICKERING
-
-    def _degraded(self, window: Floats, random: np.random.Generator) -> Floats:
-        """Actions get the same noise as pauses, so that noise says nothing about the label."""
-        window = with_noise(window, self._wanted.dimensions, _MOST_NOISE * random.random() ** 3, random)
-        if random.random() >= _OCCLUDED:
+    def _degraded(self, window: Floats, is_action: bool, random: np.random.Generator) -> Floats:
+        """Actions get the same noise and occlusions as pauses, so that neither says anything about the label."""
+        dimensions, chance = self._wanted.dimensions, random.random()
+        window = with_noise(window, dimensions, _MOST_NOISE * random.random() ** 3, random)
+        if chance >= _HIDDEN_JOINTS + _HIDDEN_LIMBS:
             return window
-        frames, joints = window.shape[:2]
-        start, end = np.sort(random.integers(-frames, 2 * frames, 2)).clip(0)
+        persons, frames, joints = window.shape[:3]
+        if chance < _HIDDEN_JOINTS:
+            hidden = random.choice(joints, 1 + int(random.random() * _MOST_JOINTS_HIDDEN * joints))
+        else:
+            hidden = self._limbs[random.integers(len(self._limbs))]
+            motion = window[..., :dimensions].std(axis=1).max(axis=(0, 2))
+            if is_action and motion[~hidden].max(initial=0) < _MOTION_IN_VIEW * motion.max():
+                return window
+        start, end = (0, frames) if random.random() < 0.6 else np.sort(random.integers(0, frames + 1, 2))
         occluded = window.copy()
-        occluded[start:end, random.choice(joints, 1 + int(random.random() * _MOST_JOINTS_HIDDEN * joints))] = 0
+        occluded[random.integers(persons), start:end, hidden] = 0
         return occluded if occluded.any() else window
 
-    def _person(self, index: int) -> Floats:
-        return main_person(self._dataset.keypoints(index))
+
+def _recordings_of(dataset: Dataset, indices: Sequence[int]) -> dict[int, list[bool]]:
+    """The training recordings that are not wholly held out, each with which of its clips are among `indices`."""
+    info, chosen = dataset.info, set(indices)
+    found = {number: list[bool]() for number, recording in enumerate(info.recordings) if recording.split == "train"}
+    for index, clip in enumerate(info.clips):
+        if clip.recording in found:
+            found[clip.recording].append(index in chosen)
+    return {number: learnt for number, learnt in found.items() if any(learnt) or not learnt}

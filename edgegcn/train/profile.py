@@ -1,0 +1,75 @@
+"""The live defaults that follow from a dataset. Thresholds are fitted later, once there is a model."""
+
+import statistics
+from collections import defaultdict
+
+import numpy as np
+
+from edgegcn.data.pauses import main_person
+from edgegcn.data.store import Dataset
+from edgegcn.live_profile import Action, LiveProfile
+from edgegcn.models.config import ModelConfig
+from edgegcn.skeleton.clips import Floats
+from edgegcn.train.excursion import goes_out_and_back
+
+_CLIPS_A_CLASS = 40
+_WINDOW = 1.2
+"""In lengths of a typical action."""
+_LOOKAHEAD = 0.22
+_SHORT_SECONDS = 1.2
+"""A model with an action this short is scored twice as often."""
+_CONFIRMED_AFTER = 0.14
+"""The share of its class's typical length that an event must last."""
+THRESHOLD = 0.5
+_MOST_FRAMES_ADDED = 32
+_SEEN_ENOUGH = 0.45
+"""Of the joints that training showed. It is a little less than a body without its hips and legs."""
+_MOSTLY = 0.7
+_PAIR_MARGIN = 1.25
+
+
+def starting_profile(dataset: Dataset, config: ModelConfig) -> LiveProfile:
+    """Whatever `config.live` already says is kept."""
+    assert config.action_seconds and config.fps
+    by_label = defaultdict(list)
+    for index in dataset.indices("train"):
+        if (label := config.labels[dataset.info.clips[index].label]) != config.background:
+            by_label[label].append(index)
+    actions, lengths, distances = {}, [], []
+    for label, indices in by_label.items():
+        chosen = indices[:: 1 + len(indices) // _CLIPS_A_CLASS]
+        clips = [dataset.keypoints(index)[..., : config.dimensions] for index in chosen]
+        lengths.append(statistics.median(clip.shape[1] for clip in clips) / config.fps)
+        apart = [distance for clip in clips if (distance := _furthest_apart(clip)) is not None]
+        is_paired = len(apart) >= _MOSTLY * len(clips)
+        returns = sum(goes_out_and_back(main_person(clip)) for clip in clips) >= _MOSTLY * len(clips)
+        distances += apart if is_paired else []
+        actions[label] = Action(THRESHOLD, round(_CONFIRMED_AFTER * lengths[-1], 2), 1 + is_paired, returns)
+    settings = {
+        "window": max(_WINDOW * config.action_seconds, 0.1),
+        "rate": 10.0 if min(lengths) < _SHORT_SECONDS else 5.0,
+        "smoothing": 0.1,
+        "min_seen": _SEEN_ENOUGH * config.seen_share,
+        "pair_distance": _PAIR_MARGIN * float(np.quantile(distances, 0.98)) if distances else 0.0,
+    }
+    given = config.live or LiveProfile(lookahead=_LOOKAHEAD)
+    rounded = {name: round(value, 3) for name, value in settings.items()}
+    return LiveProfile(rounded | given.settings, actions | given.actions, given.lookahead)
+
+
+def frames_needed(config: ModelConfig) -> int:
+    """A window needs about as many frames a second as it gets scores, or a short action falls between them."""
+    assert config.live
+    needed = 4 * round(config.live.settings["window"] * config.live.settings["rate"] / 4)
+    return max(config.frames, min(needed, _MOST_FRAMES_ADDED))
+
+
+def _furthest_apart(clip: Floats) -> float | None:
+    """The greatest distance between the first two persons' centres, in sizes. None if they are never seen together."""
+    if len(clip) < 2 or not (together := clip[:2].any(axis=(2, 3)).all(axis=0)).any():
+        return None
+    pair = clip[:2, together]
+    points = np.where(pair.any(axis=3, keepdims=True), pair, np.nan)
+    sizes = (np.nanmax(points, axis=2) - np.nanmin(points, axis=2)).max(axis=(0, 2))
+    first, second = np.nanmean(points, axis=2)
+    return float((np.linalg.norm(first - second, axis=1) / np.maximum(sizes, 1e-9)).max())
