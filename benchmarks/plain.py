@@ -2,10 +2,12 @@
 
 import copy
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from edgegcn.export.onnx_graph import OPSET
 from edgegcn.export.quiet import quiet
 from edgegcn.models.blocks import Block
 from edgegcn.models.layers.basic import Projection
@@ -16,7 +18,7 @@ from edgegcn.models.network import Model, StreamNetwork
 def plain_forms(model: Model) -> dict[str, Model]:
     """The model as it was trained and, for the 2s-AGCN family, in the peers' usual form."""
     config, forms = model.config, {"trained": model}
-    extras = config.attention or config.temporal_extension or config.temporal != "convolution"
+    extras = config.joint_width or config.attention or config.temporal_extension or config.temporal != "convolution"
     if config.graph in ("adaptive", "tanh") and not extras:
         forms["Conv2d"] = copy.deepcopy(model)
         for name, network in zip(config.streams, model.networks, strict=True):
@@ -28,8 +30,15 @@ def export_plain(model: Model, batch: int, out: Path) -> None:
     """For one batch size, so that every shape is a constant. With `dynamo`, the graph is no faster."""
     wanted = model.config.clip_format
     example = torch.zeros(batch, *wanted.shape(wanted.persons))
+    torch.onnx.register_custom_op_symbolic("aten::mT", _transposed, OPSET)
     with quiet(), torch.no_grad():
-        torch.onnx.export(model, (example,), out, input_names=["keypoints"], opset_version=18, dynamo=False)
+        torch.onnx.export(model, (example,), out, input_names=["keypoints"], opset_version=OPSET, dynamo=False)
+
+
+def _transposed(graph: Any, value: Any) -> Any:
+    """The exporter lacks `Tensor.mT`."""
+    *leading, rows, columns = range(value.type().dim())
+    return graph.op("Transpose", value, perm_i=[*leading, columns, rows])
 
 
 class ChannelsFirst(StreamNetwork):

@@ -149,7 +149,7 @@ def _multi_scale(layer: MultiScale, last_norm: nn.BatchNorm1d) -> list[Attribute
     out_weight, out_bias = fold(layer.transform, last_norm)
     return [
         _temporal_conv(into_weight[None, :, :, None], into_bias),
-        _temporal_conv(along, along_bias, layer.stride, (*DILATIONS, MAX_POOL, 1)),
+        _temporal_conv(along, along_bias, layer.stride, (*DILATIONS, MAX_POOL, 1)) | {"widths": tuple(layer.widths)},
         _temporal_conv(spread(out_weight, 1)[None, :, :, None], out_bias),
     ]
 

@@ -234,6 +234,8 @@ class TemporalConv(Op):
     stride: int
     dilations: tuple[int, ...]
     """One a group."""
+    widths: tuple[int, ...] = ()
+    """Where there are several groups, how many channels of each are not padding."""
     shortcut: Tensor | None
     """[S, group * output, input], or None for the identity."""
     shortcut_stride: int

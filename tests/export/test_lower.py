@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from torch.utils.flop_counter import FlopCounterMode
 
 from edgegcn.export.lower import lower
+from edgegcn.export.work import program_work
 from edgegcn.models.config import STREAMS
+from tests.support.families import FAMILIES, family_model
 from tests.support.samples import raw_clip, tiny_model
 
 
@@ -29,3 +32,12 @@ def test_the_program_is_the_model_and_needs_no_empty_slots(settings):
     for persons in range(config.persons, 0, -1):
         clips[:, persons:] = 0
         torch.testing.assert_close(program(clips[:, :persons]), model(clips), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@torch.no_grad()
+def test_work_counts_what_pytorch_does(family):
+    program = lower(family_model(family))
+    with FlopCounterMode(display=False) as counter:
+        program(program.example(1)[:, :1])
+    assert program_work(program).flops == counter.get_total_flops()

@@ -5,7 +5,7 @@ Graphs are [R, stream, subset, source joint, destination joint].
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -78,9 +78,11 @@ def _graph_conv(op: ops.GraphConv, x: Activations, graphs: Value | None = None) 
     assert subsets is not None
     earlier = x.value.apply("Pad", [0, 0, op.delay, 0, 0, 0, -op.delay, 0]) if op.delay else x.value
     gathered = earlier.rows(streams, 1, x.channels * x.frames, x.joints) @ subsets
-    gathered = gathered.rows(streams * inputs, x.frames, x.joints)
-    by_joint = bias.shape[2] > 1
-    y = _conv(gathered, weight) + bias.flatten(0, 1)[:, None] if by_joint else _conv(gathered, weight, bias)
+    if op.fixed is None:
+        y = _conv(gathered.rows(streams * inputs, x.frames, x.joints), weight, bias)
+    else:  # Their bias differs by joint, so a convolution would fuse nothing, and would first reorder its input.
+        y = weight @ gathered.rows(streams, inputs, x.frames * x.joints)
+        y = y.rows(streams * outputs, x.frames, x.joints) + bias.flatten(0, 1)[:, None]
     y = y + _projected(x, op.shortcut) if op.residual else y
     return x._replace(value=y.relu() if op.relu else y, channels=outputs)
 
@@ -104,36 +106,52 @@ def _gates(op: ops.Gates, y: Activations) -> Activations:
 
 
 def _temporal_conv(op: ops.TemporalConv, y: Activations, x: Activations | None = None) -> Activations:
-    weight, frames = op.weight[y.streams], math.ceil(y.frames / op.stride)
-    streams, groups, outputs, inputs, taps = weight.shape
-    bias = op.bias[y.streams].view(streams, groups, outputs)
+    weight, bias = op.weight[y.streams, 0], op.bias[y.streams]
+    _, outputs, _, taps = weight.shape
     if x is y and op.shortcut is None:  # The shortcut is then part of the middle tap.
         weight, x = weight + torch.eye(outputs)[..., None] * (torch.arange(taps) == taps // 2), None
-    if groups > 1:
-        branches = []
-        for group, dilation in enumerate(op.dilations):
-            part = y.value.rows(streams, groups, inputs * y.frames * y.joints).take(2, [group])
-            branch = y._replace(value=part.rows(streams * inputs, y.frames, y.joints))
-            z = _over_frames(branch, weight[:, group], bias[:, group], op.stride, dilation)
-            branches.append(z.rows(streams, outputs * frames * y.joints))
-        z = y.value.emit.joined(branches, axis=2).rows(streams * groups * outputs, frames, y.joints)
-    elif fast_convolution.pays(y, taps, op.stride):
-        z = fast_convolution.convolve(y, weight[:, 0], bias[:, 0], op.stride)
-    else:
-        z = _over_frames(y, weight[:, 0], bias[:, 0], op.stride, op.dilations[0])
-    z = z if x is None else z + _projected(x, op.shortcut, op.shortcut_stride)
-    return y._replace(value=z.relu(), frames=frames, channels=groups * outputs)
-
-
-def _over_frames(y: Activations, weight: Tensor, bias: Tensor, stride: int, dilation: int) -> Value:
-    taps = weight.shape[-1]
-    reach = taps // 2
-    if dilation == ops.MAX_POOL:
-        pooled = y.value.apply("MaxPool", kernel_shape=[taps, 1], strides=[stride, 1], pads=[reach, 0] * 2)
-        return _conv(pooled, weight[..., reach], bias)
     if y.joints == 1:  # Its frames lie along the last axis, which is the one that runtimes vectorise.
-        return _conv(y.value, weight[..., None, :], bias, strides=[1, stride], pads=[0, reach] * 2)
-    return _conv(y.value, weight, bias, strides=[stride, 1], dilations=[dilation, 1], pads=[reach * dilation, 0] * 2)
+        z = _conv(y.value, weight[..., None, :], bias, strides=[1, op.stride], pads=[0, taps // 2] * 2)
+    elif fast_convolution.pays(y, taps, op.stride):
+        z = fast_convolution.convolve(y, weight, bias, op.stride)
+    else:
+        z = _conv(y.value, weight, bias, strides=[op.stride, 1], pads=[taps // 2, 0] * 2)
+    return _finished(op, y._replace(value=z, channels=outputs, frames=math.ceil(y.frames / op.stride)), x)
+
+
+def multi_scale(chain: Sequence[ops.TemporalConv], y: Activations, x: Activations | None = None) -> Activations:
+    """The convolutions into ST-GCN++'s branches, along them and out, less the padding that the kernels need."""
+    into, along, out = chain
+    count, padded, frames = y.stream_count, along.weight.shape[2], math.ceil(y.frames / along.stride)
+    real = torch.cat([torch.arange(width) + group * padded for group, width in enumerate(along.widths)])
+    inside = _conv(y.value, into.weight[y.streams, 0, real], into.bias[y.streams, real]).relu()
+    inside, branches, start = inside.rows(count, len(real), y.frames * y.joints), [], 0
+    for group, (width, dilation) in enumerate(zip(along.widths, along.dilations, strict=True)):
+        branch = inside.narrow(2, start, start + width).rows(count * width, y.frames, y.joints)
+        weight = along.weight[y.streams, group, :width, :width]
+        bias = along.bias[y.streams, group * padded :][:, :width]
+        branch = _branch(branch, weight, bias, along.stride, dilation)
+        branches.append(branch.rows(count, width, frames * y.joints))
+        start += width
+    joined = y.value.emit.joined(branches, axis=2).relu().rows(count * len(real), frames, y.joints)
+    z = _conv(joined, out.weight[y.streams, 0][:, :, real], out.bias[y.streams])
+    return _finished(out, y._replace(value=z, frames=frames), x)
+
+
+def _branch(value: Value, weight: Tensor, bias: Tensor, stride: int, dilation: int) -> Value:
+    reach, strides = weight.shape[-1] // 2, [stride, 1]
+    if dilation == ops.MAX_POOL:
+        value = value.apply("MaxPool", kernel_shape=[2 * reach + 1, 1], strides=strides, pads=[reach, 0] * 2)
+        return _conv(value, weight[..., reach], bias)
+    if not weight[..., :reach].any() and not weight[..., reach + 1 :].any():
+        return _conv(value, weight[..., reach], bias, strides=strides)
+    return _conv(value, weight, bias, strides=strides, dilations=[dilation, 1], pads=[reach * dilation, 0] * 2)
+
+
+def _finished(op: ops.TemporalConv, z: Activations, x: Activations | None) -> Activations:
+    """With the shortcut from `x`, if there is one, and the ReLU."""
+    value = z.value if x is None else z.value + _projected(x, op.shortcut, op.shortcut_stride)
+    return z._replace(value=value.relu())
 
 
 def _projected(x: Activations, weight: Tensor | None, stride: int = 1) -> Value:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from edgegcn.export import ops
-from edgegcn.export.cpu_graph.blocks import TWINS
+from edgegcn.export.cpu_graph.blocks import TWINS, multi_scale
 from edgegcn.export.cpu_graph.builder import Activations, Value
 from edgegcn.export.cpu_graph.features import Inputs
 from edgegcn.export.cpu_graph.frame_vectors import frame_vectors
@@ -38,9 +38,14 @@ def last_activations(program: Program, inputs: list[Inputs]) -> Activations:
 
 def _walk(program: Program, values: dict[int, Any], until: int) -> dict[int, Any]:
     """Add to `values` the result of each step after the last one that it holds, and before `until`."""
-    for step in range(max(values), until):
-        op = program.ops[step]
-        values[step + 1] = TWINS[type(op)](op, *(values[value] for value in program.wiring[step]))
+    while (step := max(values)) < until:
+        op, inputs = program.ops[step], [values[value] for value in program.wiring[step]]
+        if isinstance(op, ops.TemporalConv) and program.config.temporal == "multi-scale":
+            # This op and the next two are one layer, and the last of them takes the block's shortcut.
+            chain: Any = program.ops[step : step + 3]
+            values[step + 3] = multi_scale(chain, *inputs, *(values[value] for value in program.wiring[step + 2][1:]))
+        else:
+            values[step + 1] = TWINS[type(op)](op, *inputs)
     return values
 
 
