@@ -1,23 +1,31 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
-JOBS ?= 2
+JOBS ?= $(shell nproc)
 BIN := .venv/bin
+# The library's build tools come from .venv if that has them, and otherwise from the system.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+SITE_PACKAGES = $(addprefix -DCMAKE_PREFIX_PATH="$$PWD"/,$(wildcard .venv/lib/*/site-packages))
 
+.NOTPARALLEL:
 .PHONY: library wheel demo test test-slow lint bench
 
-demo: .venv/export.installed
+demo: .venv/export.installed library
 	$(BIN)/edgegcn demo
 
-# Builds libedgegcn into the checkout's package, and again only what has changed.
+# Builds libedgegcn into the checkout's package. Later runs compile only what has changed.
 library:
-	cmake -S runtime -B build/library -G Ninja -DEDGEGCN_FOR_PYTHON=ON --log-level=WARNING
+	cmake -S runtime -B build/library -G Ninja -DEDGEGCN_FOR_PYTHON=ON --log-level=WARNING --no-warn-unused-cli $(SITE_PACKAGES)
 	cmake --build build/library --parallel $(JOBS) -- --quiet
 	cmake --install build/library --prefix .
 
-test: .venv/dev.installed
+# A wheel for this kind of machine, which installs with no compiler.
+wheel:
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir dist .
+
+test: .venv/dev.installed library
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-test-slow: .venv/dev.installed
+test-slow: .venv/dev.installed library
 	$(BIN)/pytest -m slow
 
 lint: .venv/dev.installed
@@ -25,11 +33,11 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/dev.installed
+bench: .venv/dev.installed library
 	$(BIN)/pytest benchmarks
 
 .venv/%.installed: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet '$(TORCH)'
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/pip install --quiet '$(TORCH)' cmake ninja nlohmann-json
+	$(BIN)/pip install --quiet --editable '.[$*]' --config-settings wheel.cmake=false
 	touch $@

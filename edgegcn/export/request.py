@@ -61,7 +61,8 @@ class Request:
             raise InputError("fused needs a GPU of sm_80 or later: name one, such as --target jetson-orin or sm_86")
         if "torch-tensorrt" in self.backends and host_architecture() not in self.architectures:
             raise InputError("torch-tensorrt compiles only for the GPU of the machine that exports: run it there")
-        chosen = list(dict.fromkeys(self.backends or ["fused"] * has_kernels + ["onnxruntime"]))
+        named = ["onnxruntime" if name == "openvino" else name for name in self.backends]  # They run the same file.
+        chosen = list(dict.fromkeys(named or ["fused"] * has_kernels + ["onnxruntime"]))
         if self.tune:
             self._require_tunable()
         if (self.tune or self.tiles) and "fused" not in chosen:

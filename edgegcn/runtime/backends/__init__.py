@@ -7,7 +7,7 @@ from typing import Any
 from edgegcn.runtime.agreement import Precision
 from edgegcn.skeleton.clips import Floats
 
-BACKENDS = ("fused", "tensorrt", "torch-tensorrt", "onnxruntime", "torchscript")
+BACKENDS = ("fused", "tensorrt", "torch-tensorrt", "onnxruntime", "openvino", "torchscript")
 """In the order that `auto` tries them."""
 
 

@@ -66,6 +66,8 @@ using Opener = std::function<std::unique_ptr<Backend>(const Bundle&, const Optio
 std::unique_ptr<Backend> open_fused(const Bundle& bundle, const Options& options);
 std::unique_ptr<Backend> open_tensorrt(const Bundle& bundle, const Options& options);
 std::unique_ptr<Backend> open_onnxruntime(const Bundle& bundle, const Options& options);
+std::unique_ptr<Backend> open_openvino(const Bundle& bundle, const Options& options);
+std::unique_ptr<Backend> open_openvino_bf16(const Bundle& bundle, const Options& options);
 std::unique_ptr<Backend> open_plugin(const edgegcn_plugin& plugin, const Bundle& bundle);
 std::unique_ptr<Backend> open_network(const Manifest& manifest, const edgegcn_network& network);
 // Early exit: opens each of the bundle's stages with `open`.

@@ -1,24 +1,31 @@
-// What the CPU back ends share.
+// What the CPU back ends share: the bundle's FP32 ONNX model, and how a batch is divided between threads.
 #pragma once
 
 #include <string>
 
 #include "backends/backend.hpp"
+#include "backends/workers.hpp"
 
 namespace edgegcn::detail {
 
-// Larger runs fall out of the processor's cache, and are slower for each clip.
-inline constexpr size_t kPosesARun = 128;
-// The operators of a smaller model are too short to share well between threads, and a second copy costs little.
-inline constexpr size_t kSmallModelBytes = 8 << 20;
+// Threads either share each operator of a clip, or take whole clips side by side. A tiny model always runs side by
+// side, a large one always shares, and one in between shares only a lone clip.
+class CpuBackend : public Backend {
+ protected:
+  CpuBackend(const Bundle& bundle, const Options& options);
 
-// Such as "x86_64 CPU".
-std::string cpu_name();
+  // Runs a few clips, either with every thread or on this one alone. Several threads may call it at once.
+  virtual void run_part(const Batch& part, bool shared) = 0;
 
-// The options' threads, or else one for each core that this process may use.
-size_t thread_count(const Options& options);
+  const std::string file;
+  const size_t threads;
+  bool runs_shared, runs_alone;  // Which kinds of `run_part` can happen.
+  size_t clips_a_run = 1;
 
-// The kernel's list of "online" or "present" cores, such as "0-3". It is empty if it cannot be read.
-std::string cores(const char* state);
+ private:
+  void run(const Batch& batch) override;
+
+  Workers workers_;
+};
 
 }  // namespace edgegcn::detail

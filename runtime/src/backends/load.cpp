@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
+#include "backends/fastest.hpp"
 #include "backends/self_check.hpp"
 #include "failure.hpp"
 
 namespace edgegcn::detail {
 namespace {
-
-struct Kind {
-  std::string name;
-  Opener open;
-};
 
 // In the order that "auto" tries them.
 std::vector<Kind> known_kinds(const Options& options) {
@@ -24,19 +20,26 @@ std::vector<Kind> known_kinds(const Options& options) {
   };
   add_plugins(true);
   kinds.push_back({"onnxruntime", open_onnxruntime});
+  kinds.push_back({"openvino", open_openvino});
   add_plugins(false);
   return kinds;
 }
 
 std::unique_ptr<Backend> open_checked(const Kind& kind, const Bundle& bundle, const Options& options) {
-  if (!bundle.holds(kind.name)) {
+  // Both CPU back ends run the same file.
+  if (!bundle.holds(kind.name == "openvino" ? "onnxruntime" : kind.name)) {
     throw Unavailable(concat("the bundle was exported without it (see `edgegcn export --backend ", kind.name, "`)"));
   }
-  std::unique_ptr<Backend> backend =
-      bundle.stages.empty() ? kind.open(bundle, options) : open_cascade(kind.open, bundle, options);
-  backend->name = kind.name;
+  if (kind.name == "openvino") return open_fastest({kind, {kind.name, open_openvino_bf16}}, bundle, options);
+  std::unique_ptr<Backend> backend = open_unchecked(kind, bundle, options);
   if (!options.skip_replay) check_once(bundle, *backend);
   return backend;
+}
+
+// For "auto", ONNX Runtime stands for whichever CPU back end is fastest here.
+std::unique_ptr<Backend> open_best(const Kind& kind, const Bundle& bundle, const Options& options) {
+  if (kind.name != "onnxruntime") return open_checked(kind, bundle, options);
+  return open_fastest({kind, {"openvino", open_openvino}, {"openvino", open_openvino_bf16}}, bundle, options);
 }
 
 std::string known_names(const Options& options) {
@@ -66,9 +69,9 @@ std::unique_ptr<Backend> open_first(const Bundle& bundle, const Options& options
   for (const Kind& kind : known_kinds(options)) {
     if (!bundle.holds(kind.name)) continue;
     try {
-      std::unique_ptr<Backend> backend = open_checked(kind, bundle, options);
+      std::unique_ptr<Backend> backend = open_best(kind, bundle, options);
       for (const auto& [level, reason] : skipped) options.say(level, "skipped " + reason);
-      options.say(EDGEGCN_LOG_INFO, concat("running ", kind.name, " on ", backend->device));
+      options.say(EDGEGCN_LOG_INFO, concat("running ", backend->name, " on ", backend->device));
       return backend;
     } catch (const Unavailable& reason) {
       skipped.emplace_back(EDGEGCN_LOG_INFO, concat(kind.name, ": ", reason.what()));

@@ -1,10 +1,8 @@
 // The FP32 ONNX model on the CPU, through ONNX Runtime.
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
-#include <future>
+#include <fstream>
 
-#include "backends/backend.hpp"
 #include "backends/cpu.hpp"
 #include "backends/onnxruntime_api.hpp"
 #include "backends/shared_library.hpp"
@@ -13,6 +11,8 @@
 namespace edgegcn::detail {
 namespace {
 
+// Larger runs fall out of the processor's cache, and are slower for each clip.
+constexpr size_t kPosesARun = 128;
 constexpr const char *kInput = "keypoints", *kOutput = "logits";
 // Microsoft's builds report usage unless this is set before they start. It is set as this library loads, since
 // changing the environment is not safe once the program has threads.
@@ -50,7 +50,9 @@ class Library {
   // On Arm, ONNX Runtime aborts the whole process as it loads if a core is switched off.
   static void require_every_core() {
 #ifdef __aarch64__
-    const std::string online = cores("online"), present = cores("present");
+    std::string online, present;
+    std::ifstream("/sys/devices/system/cpu/online") >> online;
+    std::ifstream("/sys/devices/system/cpu/present") >> present;
     if (online == present || online.empty() || present.empty()) return;
     fail(EDGEGCN_BACKEND_ERROR, "ONNX Runtime aborts while some CPU cores are switched off (", online, " of ", present,
          " are on); on a Jetson, choose a power mode that uses every core, with nvpmodel");
@@ -71,51 +73,32 @@ const Library& library(const Options& options) {
   return loaded;
 }
 
-// Threads share each operator of a clip. For a batch on a small model, each thread takes clips of its own.
-class OnnxRuntimeBackend : public Backend {
+class OnnxRuntimeBackend : public CpuBackend {
  public:
-  OnnxRuntimeBackend(const Bundle& bundle, const Options& options) : Backend(bundle), ort_(library(options)) {
+  OnnxRuntimeBackend(const Bundle& bundle, const Options& options)
+      : CpuBackend(bundle, options), ort_(library(options)) {
     ort_.call<ort::DisableTelemetryEvents>(environment_.get());
-    device = cpu_name();
     software = ort_.software;
-    max_batch = options.max_batch ? options.max_batch : SIZE_MAX;
-    const std::string file = bundle.file_of("onnxruntime", "graph"), model = bundle.folder.read(file);
+    clips_a_run = std::max<size_t>(1, kPosesARun / format.frames);
+    const std::string model = bundle.folder.read(file);
     try {
-      session_ = open(model, options.threads);
-      if (model.size() <= kSmallModelBytes) side_by_side_ = thread_count(options);
-      if (side_by_side_ > 1) unthreaded_ = open(model, 1);
+      if (runs_shared) shared_ = open(model, options.threads);
+      if (runs_alone) alone_ = open(model, 1);
     } catch (const Failure& failure) {
       fail(failure.status, bundle.folder.path_of(file), " cannot be loaded: ", failure.what());
     }
   }
 
  private:
-  Owned open(const std::string& model, int threads) const {
+  Owned open(const std::string& model, int thread_count) const {
     const Owned settings = ort_.make<ort::CreateSessionOptions, ort::ReleaseSessionOptions>();
-    ort_.call<ort::SetIntraOpNumThreads>(settings.get(), threads);
+    ort_.call<ort::SetIntraOpNumThreads>(settings.get(), thread_count);
     // Idle threads must not keep spinning after a run, when another stage or the pose estimator needs the cores.
     ort_.call<ort::AddSessionConfigEntry>(settings.get(), "session.force_spinning_stop", "1");
     // Its errors reach the caller as ours, so it need not print them.
     ort_.call<ort::SetSessionLogSeverityLevel>(settings.get(), ort::LOGGING_LEVEL_FATAL);
     return ort_.make<ort::CreateSessionFromArray, ort::ReleaseSession>(environment_.get(), model.data(), model.size(),
                                                                        settings.get());
-  }
-
-  void run(const Batch& batch) override {
-    const size_t count = batch.clips.size(), threads = std::min(side_by_side_, count);
-    size_t size = std::max<size_t>(1, kPosesARun / format.frames);
-    // Several runs a thread, so that the threads finish together.
-    if (threads > 1) size = std::clamp<size_t>(count / (4 * threads), 1, size);
-    std::atomic<size_t> taken{0};
-    const auto work = [&] {
-      for (size_t start; (start = taken.fetch_add(size)) < count;) {
-        run_on(threads > 1 ? unthreaded_ : session_, batch.part(start, size));
-      }
-    };
-    std::vector<std::future<void>> others;
-    while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
-    work();
-    for (std::future<void>& other : others) other.get();
   }
 
   Owned tensor(std::vector<float>& values, std::initializer_list<size_t> lengths) const {
@@ -125,22 +108,21 @@ class OnnxRuntimeBackend : public Backend {
   }
 
   // ONNX Runtime writes into our logits, and refuses a model whose output has another shape or type.
-  void run_on(const Owned& session, const Batch& batch) const {
+  void run_part(const Batch& batch, bool shared) override {
     const size_t clips = batch.clips.size();
     std::vector<float> keypoints(clips * batch.persons * format.person_floats()), logits(clips * classes);
     gather(batch, keypoints.data());
     const Owned input = tensor(keypoints, {clips, batch.persons, format.frames, format.joints, format.channels()});
     const Owned output = tensor(logits, {clips, classes});
     ort::Handle inputs[] = {input.get()}, outputs[] = {output.get()};
-    ort_.call<ort::Run>(session.get(), nullptr, &kInput, inputs, 1, &kOutput, 1, outputs);
+    ort_.call<ort::Run>((shared ? shared_ : alone_).get(), nullptr, &kInput, inputs, 1, &kOutput, 1, outputs);
     scatter(batch, logits.data());
   }
 
   const Library& ort_;
   const Owned environment_ = ort_.make<ort::CreateEnv, ort::ReleaseEnv>(ort::LOGGING_LEVEL_ERROR, "edgegcn");
   const Owned cpu_ = ort_.make<ort::CreateCpuMemoryInfo, ort::ReleaseMemoryInfo>(ort::ARENA, 0);
-  Owned session_{nullptr, nullptr}, unthreaded_{nullptr, nullptr};
-  size_t side_by_side_ = 1;
+  Owned shared_{nullptr, nullptr}, alone_{nullptr, nullptr};
 };
 
 }  // namespace

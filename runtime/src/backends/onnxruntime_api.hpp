@@ -1,5 +1,5 @@
 // The few calls that we make into ONNX Runtime. Its pip package has the library but not the header.
-// tests/cpp/programs/vendor_headers.cpp checks these declarations against the real ones.
+// tests/cpp/test_vendor_headers.py checks these declarations against the real ones.
 #pragma once
 
 #include <cstddef>

@@ -10,13 +10,6 @@
 namespace edgegcn::detail {
 namespace {
 
-std::vector<float> read_floats(const SealedFolder& folder, const char* name) {
-  const std::string bytes = folder.read(name);
-  std::vector<float> values(bytes.size() / sizeof(float));
-  std::memcpy(values.data(), bytes.data(), values.size() * sizeof(float));
-  return values;
-}
-
 void require_agreement(const Backend& backend, const float* logits, const float* expected, size_t classes) {
   float error = 0, largest = 0;
   for (size_t label = 0; label < classes; ++label) {
@@ -49,14 +42,21 @@ void replay(const Bundle& bundle, Backend& backend) {
 
 }  // namespace
 
+std::vector<float> read_floats(const SealedFolder& folder, const char* name) {
+  const std::string bytes = folder.read(name);
+  std::vector<float> values(bytes.size() / sizeof(float));
+  std::memcpy(values.data(), bytes.data(), values.size() * sizeof(float));
+  return values;
+}
+
 // Rounding is relative, so a clip whose largest logit exceeds 10 is allowed proportionally more.
 double tolerance(const std::string& precision, double largest_logit) {
   return (precision == "FP32" ? 0.002 : 0.02) * std::max(1.0, largest_logit / 10);
 }
 
 void check_once(const Bundle& bundle, Backend& backend) {
-  const CacheEntry passed(
-      "checked", concat(bundle.folder.fingerprint(), backend.name, "\n", backend.device, "\n", backend.software));
+  const CacheEntry passed("checked", concat(bundle.folder.fingerprint(), backend.name, "\n", backend.device, "\n",
+                                            backend.software, "\n", backend.precision));
   if (passed.read()) return;
   replay(bundle, backend);
   passed.write("");  // With no cache to write to, every load checks.

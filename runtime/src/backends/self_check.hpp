@@ -6,6 +6,8 @@
 
 namespace edgegcn::detail {
 
+std::vector<float> read_floats(const SealedFolder& folder, const char* name);
+
 // How far a logit may be from the FP32 model's.
 double tolerance(const std::string& precision, double largest_logit);
 

@@ -18,6 +18,7 @@ class SealedFolder {
   SealedFolder within(const std::string& name) const;
   // The same for two folders only if their files are.
   std::string fingerprint() const;
+  bool lists(const std::string& name) const { return checksums_.count(name); }
   size_t size_of(const std::string& name) const { return listed(name).bytes; }
   // Checked again, since an update may have replaced the folder after it was opened.
   std::string read(const std::string& name) const;
