@@ -18,8 +18,6 @@ from triton.compiler import ASTSource
 from edgegcn.errors import BackendError
 from edgegcn.kernels.architectures import ARCHITECTURES
 
-JETPACK_6_PTX = 85
-"""PTX ISA 8.5, the newest that a CUDA 12.6 driver compiles. Architectures from sm_100 on need a later one."""
 _ORIN = 87
 _MOST_REGISTERS = 255
 """For a thread, in a block of up to 8 warps."""
@@ -99,8 +97,7 @@ def _compile(variant: Variant, sm: int, **options: int) -> Binary:
     signature = dict(zip(names, variant.types, strict=False)) | dict.fromkeys(constants, "constexpr")
     aligned = {(index,): [["tt.divisibility", 16]] for index, kind in enumerate(variant.types) if kind[0] == "*"}
     source = ASTSource(variant.kernel, {name: signature[name] for name in names}, constants, aligned)
-    if sm < 100:
-        options["ptx_version"] = JETPACK_6_PTX
+    options["ptx_version"] = ARCHITECTURES[sm].ptx_version
     for stages in range(variant.stages, 0, -1):
         compiled = triton.compile(
             source, GPUTarget("cuda", sm, 32), options | {"num_stages": stages, "enable_fp_fusion": True}
