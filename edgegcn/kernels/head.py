@@ -19,19 +19,39 @@ def pool(
     CHANNEL_TILE: tl.constexpr,
     CLASS_TILE: tl.constexpr,
 ) -> None:
-    """What one slice of rows and channels adds to the logits."""
     tile, part, pair = tl.program_id(0), tl.program_id(1), tl.program_id(2)
     x += pair.to(tl.int64) * (ROWS * CHANNELS)
+    weight += pair % STREAMS * (CHANNELS * CLASSES)
+    shares += (pair.to(tl.int64) * SLICES + part) * (CHANNELS // CHANNEL_TILE * CLASSES)
+    store_share(x, weight, shares, tile, part, ROWS, CHANNELS, CLASSES, STEPS, ROW_TILE, CHANNEL_TILE, CLASS_TILE)
+
+
+@triton.jit
+def store_share(
+    x: tl.tensor,
+    weight: tl.tensor,
+    shares: tl.tensor,
+    tile: tl.tensor,
+    part: tl.tensor,
+    ROWS: tl.constexpr,
+    CHANNELS: tl.constexpr,
+    CLASSES: tl.constexpr,
+    STEPS: tl.constexpr,
+    ROW_TILE: tl.constexpr,
+    CHANNEL_TILE: tl.constexpr,
+    CLASS_TILE: tl.constexpr,
+) -> None:
+    """What one slice of a stream's rows, in one tile of channels, adds to the logits."""
     channel = tile * CHANNEL_TILE + tl.arange(0, CHANNEL_TILE)
     total = tl.zeros((ROW_TILE, CHANNEL_TILE), tl.float32)
     for step in range(STEPS):
         row = (part * STEPS + step) * ROW_TILE + tl.arange(0, ROW_TILE)[:, None]
         total += tl.load(x + row * CHANNELS + channel[None, :], row < ROWS, 0.0).to(tl.float32)
     mean = tl.sum(total, 0)[:, None] * (1.0 / ROWS)
-    shares += ((pair.to(tl.int64) * SLICES + part) * (CHANNELS // CHANNEL_TILE) + tile) * CLASSES
+    shares += tile * CLASSES
     for start in range(0, CLASSES, CLASS_TILE):
         label = start + tl.arange(0, CLASS_TILE)
-        at = (pair % STREAMS * CHANNELS + channel[:, None]) * CLASSES + label[None, :]
+        at = channel[:, None] * CLASSES + label[None, :]
         weights = tl.load(weight + at, label[None, :] < CLASSES, 0.0)
         tl.store(shares + label, tl.sum(mean * weights, 0), label < CLASSES)
 

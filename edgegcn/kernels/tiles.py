@@ -12,7 +12,7 @@ from edgegcn import records
 from edgegcn.errors import InputError, blaming
 
 _TABLES = Path(__file__).with_name("tables")
-KERNELS = ("similarity", "graph_conv", "temporal_conv")
+KERNELS = ("similarity", "graph_conv", "temporal_conv", "frame_graphs", "frame_chain")
 """Those that have a choice of tiles."""
 _SIDES, _FEW = (16, 32, 64, 128, 256, 512, 1024), (1, 2, 4, 8, 16, 32)
 _ALLOWED: dict[str, Sequence[int]] = {
@@ -61,8 +61,17 @@ class Tiles:
     """By layer: what tuning found."""
 
     def __post_init__(self) -> None:
-        if not all(self.defaults.get(kernel) for kernel in KERNELS):
-            raise InputError(f"expected a default tile for each of {', '.join(KERNELS)}")
+        for kernel in (*self.defaults, *self.candidates):
+            records.require_known("kernel", kernel, KERNELS)
+
+    def defaults_for(self, kernel: str) -> tuple[Tile, ...]:
+        """A kernel that this table has no default for takes the general table's."""
+        return self.defaults.get(kernel) or built_in(None).defaults[kernel]
+
+    def candidates_for(self, kernel: str) -> tuple[Tile, ...]:
+        """Every tile that tuning tries, with the defaults. They too can come from the general table."""
+        table = self if self.defaults.get(kernel) else built_in(None)
+        return (*table.candidates.get(kernel, ()), *table.defaults[kernel])
 
     def with_tuned(self, tuned: Mapping[str, Tile]) -> "Tiles":
         return replace(self, tuned={**self.tuned, **tuned})
@@ -84,6 +93,7 @@ def read_tiles(path: Path) -> Tiles:
 
 
 @functools.cache
-def built_in(sm: int) -> Tiles:
+def built_in(sm: int | None) -> Tiles:
+    """The architecture's own table if it has one, and otherwise the general table."""
     own = _TABLES / f"sm_{sm}.yaml"
     return read_tiles(own if own.exists() else _TABLES / "other.yaml")

@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional
 
 from edgegcn.export import ops
-from edgegcn.export.launches import op_calls
+from edgegcn.export.launches import op_calls, program_calls
 from edgegcn.export.launches.call import Buffer
 from edgegcn.export.launches.ends import head_calls
 from edgegcn.export.lower import lower
@@ -14,7 +14,6 @@ from edgegcn.kernels.architectures import ARCHITECTURES
 from edgegcn.kernels.tiles import Tile
 from edgegcn.models.config import STREAMS
 from edgegcn.skeleton.layout import Layout
-from tests.support.interpreter import Interpreter
 from tests.support.launching import Emulator, RealGpu, from_kernel, only, run_calls, to_kernel
 from tests.support.samples import raw_clip, tiny_model
 
@@ -23,25 +22,9 @@ ORIN, HOPPER = ARCHITECTURES[87].tiles, ARCHITECTURES[90].tiles
 ROWS, STREAM_COUNT = 2, 2
 
 
-@pytest.fixture(scope="module")
-def interpreter():
-    worker = Interpreter()
-    yield worker
-    worker.close()
-
-
-@pytest.fixture(
-    params=[
-        "interpreter",
-        *(pytest.param(sm, marks=pytest.mark.slow) for sm in (87, 90)),
-        pytest.param("gpu", marks=pytest.mark.gpu),
-    ]
-)
+@pytest.fixture(params=[87, pytest.param(90, marks=pytest.mark.slow), pytest.param("gpu", marks=pytest.mark.gpu)])
 def device(request):
-    """The emulator is slow here only because each case is a kernel of its own to compile."""
     torch.manual_seed(0)
-    if request.param == "interpreter":
-        return request.getfixturevalue("interpreter")
     return RealGpu() if request.param == "gpu" else Emulator(request.param)
 
 
@@ -286,9 +269,17 @@ def test_head(device, joints, frames, channels, classes, persons):
     assert_close(found, op(x, persons), 1e-5)
 
 
-def test_the_interpreter_catches_an_access_out_of_bounds(interpreter):
-    op = temporal_op(16, 16, 1)
-    buffer, packed = to_kernel(noise(1, STREAM_COUNT, 16, 2, 17))
-    calls, _ = op_calls(op, ORIN, buffer)
-    with pytest.raises(Exception, match="out of bounds"):
-        run_calls(interpreter, calls, {buffer: packed[:, :, :1].contiguous()}, 1, 1)
+@pytest.mark.parametrize(
+    ("layout", "settings"),
+    [
+        ("coco-17", {"dimensions": 2, "confidence": True, "frames": 37, "widths": (20,) * 3, "strides": (2, 2, 1)}),
+        ("mediapipe-33", {"streams": ("bone-acceleration", "joint"), "preprocess": "extent", "temporal_kernel": 3}),
+        ("ntu-25", {"joint_width": 20, "widths": (144,), "strides": (1,), "frames": 2, "streams": ("bone",)}),
+    ],
+)
+def test_the_kernels_of_lite(device, layout, settings):
+    model = tiny_model(layout, classes=70, **{"joint_width": 8, "widths": (16, 16), "strides": (1, 2)} | settings)
+    program, frames = lower(model), model.config.frames
+    keypoints = torch.from_numpy(np.stack([raw_clip(model.config, 2, frames, seed, seed == 1) for seed in (0, 1)]))
+    found = run_calls(device, program_calls(program, ORIN), {"keypoints": keypoints}, 2, 2, 70)["logits"]
+    assert_close(found, program(keypoints), 0.01)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import triton
 
-import edgegcn.kernels
+from edgegcn.export import launches
 from edgegcn.export.fused_plan import compile_all, variant_of
 from edgegcn.export.launches import program_calls
 from edgegcn.export.lower import lower
@@ -21,6 +21,7 @@ from edgegcn.kernels.tiles import Tile
 from edgegcn.models.config import ATTENTION, PAPER_STREAMS, PRESETS, from_preset
 from edgegcn.models.network import Model
 from edgegcn.skeleton.layout import built_in
+from tests.support import emulator
 from tests.support.launching import only
 from tests.support.samples import tiny_model
 
@@ -32,6 +33,7 @@ SHAPES = {
         **{"temporal_extension": True, "temporal": "multi-scale", "widths": (256,), "frames": 70},
         **{"layout": "coco-17", "dimensions": 2, "preprocess": "pyskl", "streams": ("joint",)},
     },
+    "lite": {"joint_width": 16, "widths": (64, 64), "strides": (2, 2), "frames": 32, "temporal_kernel": 5},
     "33 joints": {
         "layout": "mediapipe-33",
         "widths": (64,),
@@ -52,15 +54,15 @@ def binaries(shape, sm):
 
 
 def test_the_shapes_cover_every_kernel():
-    sources = Path(edgegcn.kernels.__file__).parent.glob("*.py")
-    entry_points = {name for source in sources for name in re.findall(r"jit\ndef ([a-z]\w+)", source.read_text())}
-    assert {binary.name for shape in SHAPES for binary in binaries(shape, 87)} == entry_points - {
-        "add_shortcut",
-        "relu",
-    }
+    """A kernel is a function that a launch names, so the test reads the launches' sources."""
+    sources = Path(launches.__file__).parent.glob("*.py")
+    launched = {name for source in sources for name in re.findall(r"\bCall\(\s*(?:\w+\.)?(\w+),", source.read_text())}
+    assert {binary.name for shape in SHAPES for binary in binaries(shape, 87)} == launched
 
 
-@pytest.mark.parametrize("sm", SHARED_KILOBYTES)
+@pytest.mark.parametrize(
+    "sm", [pytest.param(sm, marks=[] if sm == 87 else pytest.mark.slow) for sm in SHARED_KILOBYTES]
+)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_kernel_compiles_and_fits_shared_memory(shape, sm):
     for binary in binaries(shape, sm):
@@ -89,10 +91,14 @@ def test_orin_kernels_are_what_cuda_12_6_would_make(shape, tmp_path):
         assert struct.unpack_from("<I", binary.cubin, 20)[0] // 10 == 12
 
 
-def test_the_features_of_an_extent_compile():
-    first = program_calls(lower(tiny_model(preprocess="extent", frames=50)), ARCHITECTURES[87].tiles)[0]
-    binary = compile_kernel(variant_of(first), 87)
-    assert binary.name == "features" and binary.cubin.startswith(b"\x7fELF")
+@pytest.mark.parametrize(("sm", "cuda"), [(90, 126), (100, 128), (103, 129), (110, 130), (120, 128), (121, 129)])
+def test_the_first_driver_for_an_architecture_compiles_its_ptx(sm, cuda):
+    newest_ptx = {126: 85, 128: 87, 129: 88, 130: 90}[cuda]  # From the release notes in NVIDIA's PTX manual.
+    if sm == 110 and triton.__version__.startswith("3.6."):
+        pytest.skip("Triton 3.6 cannot assemble for sm_110")
+    call = program_calls(lower(tiny_model(widths=(64,), streams=("joint",))), ARCHITECTURES[sm].tiles)[-3]
+    kernel = emulator.parse(compile_kernel(variant_of(call), sm).ptx)
+    assert (kernel.name, kernel.target) == ("temporal_conv", f"sm_{sm}a") and kernel.version <= newest_ptx
 
 
 def preset_program(preset, layout="ntu-25", **settings):

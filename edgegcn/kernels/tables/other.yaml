@@ -8,6 +8,10 @@ defaults:
   temporal_conv:
   - {rows: 128, inputs: 32, outputs: 128, warps: 8}
   - {rows: 128, inputs: 32, outputs: 64}
+  frame_graphs:
+  - {rows: 128, inputs: 16, outputs: 16, stages: 1}
+  frame_chain:
+  - {rows: 32, inputs: 64, outputs: 64}
 candidates:
   similarity:
   - {rows: 128, inputs: 32, outputs: 32}
@@ -33,4 +37,13 @@ candidates:
   - {rows: 256, inputs: 32, outputs: 64}
   - {rows: 64, inputs: 64, outputs: 64}
   - {rows: 128, inputs: 32, outputs: 64, phases: 2}
+  frame_graphs:
+  - {rows: 64, inputs: 16, outputs: 16, stages: 1}
+  - {rows: 128, inputs: 16, outputs: 16, stages: 1, warps: 8}
+  - {rows: 256, inputs: 16, outputs: 16, stages: 1, warps: 8}
+  frame_chain:
+  - {rows: 32, inputs: 32, outputs: 64, stages: 4}
+  - {rows: 32, inputs: 64, outputs: 64, stages: 2}
+  - {rows: 32, inputs: 64, outputs: 64, stages: 5}
+  - {rows: 64, inputs: 128, outputs: 64}
 tuned: {}

@@ -77,13 +77,13 @@ class GlobalRaces:
 class SharedMemory:
     """That of several blocks which use the same addresses, so that one record of accesses serves them all.
 
-    The record is kept for each two bytes, and a barrier clears it.
+    The record is kept for each byte, and a barrier clears it.
     """
 
     def __init__(self, blocks, size):
         self._end = SHARED_BASE + size
         self._bytes = np.full((blocks, -(-self._end // 16) * 16), 0xFF, np.uint8)
-        self._writer = np.full(self._bytes.shape[1] // 2, _NOBODY, np.int8)
+        self._writer = np.full(self._bytes.shape[1], _NOBODY, np.int8)
         self._reader = self._writer.copy()
         self._async_readers = np.zeros(len(self._writer), np.int16)
 
@@ -97,46 +97,46 @@ class SharedMemory:
 
     def read(self, addresses, dtype, count, warps):
         """[block, address, count]"""
-        units, warps = self._units(addresses, dtype.itemsize * count), warps[:, None]
-        if _by_another(self._writer[units], warps).any():
+        touched, warps = self._checked_bytes(addresses, dtype.itemsize * count), warps[:, None]
+        if _by_another(self._writer[touched], warps).any():
             raise Fault("a race in shared memory: a read after another warp's write, with no barrier")
-        shared_before = _by_another(self._reader[units], warps)
-        self._reader[units] = warps
-        self._reader[units[shared_before | (self._reader[units] != warps)]] = _SEVERAL
+        shared_before = _by_another(self._reader[touched], warps)
+        self._reader[touched] = warps
+        self._reader[touched[shared_before | (self._reader[touched] != warps)]] = _SEVERAL
         return self._rows(dtype, count).take(addresses // (dtype.itemsize * count), 1)
 
     def write(self, addresses, values, warps):
         """`values` is [block, address, count]."""
         size = values.itemsize * values.shape[2]
-        units = self._units(addresses, size)
-        if _by_another(self._reader[units], warps[:, None]).any() or self._async_readers[units].any():
+        touched = self._checked_bytes(addresses, size)
+        if _by_another(self._reader[touched], warps[:, None]).any() or self._async_readers[touched].any():
             raise Fault("a race in shared memory: a write after another warp's read, with no barrier")
-        self._writer[units] = warps[:, None]
+        self._writer[touched] = warps[:, None]
         whole = np.dtype(f"V{size}")
         self._bytes.view(whole)[:, addresses // size] = np.ascontiguousarray(values).view(whole)[..., 0]
 
     def begin_async_read(self, addresses):
         """The FP16 values that a warpgroup's tensor cores read. Nothing may write them until `end_async_read`."""
-        units = self._units(addresses.ravel(), 2).reshape(addresses.shape)
-        if (self._writer[units] != _NOBODY).any():
+        self._checked_bytes(addresses.ravel(), 2)
+        if (self._writer[addresses] != _NOBODY).any():
             raise Fault("a race in shared memory: tensor cores read after a write, with no barrier")
-        self._async_readers[units] += 1
-        return self._bytes.view(np.float16).take(units, 1)
+        self._async_readers[addresses] += 1
+        return self._bytes.view(np.float16).take(addresses // 2, 1)
 
     def end_async_read(self, addresses, other_warpgroups):
-        self._async_readers[addresses // 2] -= 1
+        self._async_readers[addresses] -= 1
         if other_warpgroups:  # Each waits only for its own reads.
-            self._reader[addresses // 2] = _SEVERAL
+            self._reader[addresses] = _SEVERAL
 
     def _rows(self, dtype, count):
         return self._bytes.view(dtype).reshape(len(self._bytes), -1, count)
 
-    def _units(self, addresses, size):
+    def _checked_bytes(self, addresses, size):
         if len(addresses) and (addresses.min() < SHARED_BASE or addresses.max() + size > self._end):
             raise Fault("a shared access out of bounds")
         if (addresses & (size - 1)).any():
             raise Fault("a misaligned shared access")
-        return addresses[:, None] // 2 + np.arange(max(1, size // 2))
+        return addresses[:, None] + np.arange(size)
 
 
 def _by_another(recorded, warps):
