@@ -1,15 +1,14 @@
 """Finding the clips in files and folders, and reading them with the reader that each needs."""
 
 import functools
-import itertools
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from edgegcn.data.mapping import Declared, clip_of, map_poses
-from edgegcn.data.readers import annotations, arrays, delimited, kinect, pose_json
+from edgegcn.data.readers import annotations, archives, arrays, delimited, frame_files, kinect, pose_json, trc
 from edgegcn.data.recording import Recording
 from edgegcn.errors import InputError, blaming
 from edgegcn.skeleton.clips import ClipFormat, Floats, fit_clip
@@ -18,25 +17,33 @@ from edgegcn.video.address import is_video
 
 _log = logging.getLogger("edgegcn")
 _PICKLES = (".pkl", ".pickle")
+_ARCHIVES = (".npz", ".mat")
 _READERS = {
     ".npy": arrays.read_array,
     ".json": pose_json.read_pose_json,
     **dict.fromkeys((".jsonl", ".ndjson"), pose_json.read_pose_lines),
     ".skeleton": kinect.read_skeleton,
+    ".trc": trc.read_trc,
 }
-SUFFIXES = (*_READERS, *_PICKLES, ".csv", ".tsv", ".txt")
+"""The formats with one clip a file. A file with any other ending is read as a table."""
+TABLES = (".csv", ".tsv", ".txt", ".xlsx")
+SUFFIXES = (*_READERS, *_PICKLES, *_ARCHIVES, *TABLES)
 
 
 @dataclass(frozen=True)
 class ClipFile:
-    """A clip that has been found but not yet read."""
+    """A clip that has been found but not yet read. It has a label, subject or split only if its file gives one."""
 
     name: str
     """Its file or folder. A clip among several in one file is FILE#NAME."""
     read: Callable[[], Recording]
+    label: str | None = None
+    subject: str | None = None
+    split: str | None = None
 
 
 def single(path: Path) -> ClipFile:
+    """A file that is known to hold one clip."""
     read = _read_video if is_video(path) else _READERS.get(path.suffix.lower(), delimited.read_delimited)
     return ClipFile(str(path), functools.partial(read, path))
 
@@ -70,32 +77,49 @@ def files_below(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def find_clips(paths: Iterable[Path]) -> list[ClipFile]:
-    """A file is a clip, but OpenPose's frames of a video make one, and a pickle or a batch holds many."""
-    groups: dict[object, list[Path]] = {}
-    for position, path in enumerate(itertools.chain.from_iterable(map(_files, paths))):
-        frame = pose_json.OPENPOSE_FRAME.fullmatch(path.name)
-        video = frame and (path.parent, frame["video"])
-        is_frame = video and (video in groups or pose_json.is_openpose_frame(path))
-        groups.setdefault(video if is_frame else position, []).append(path)
-    videos = Counter(key[0] for key in groups if isinstance(key, tuple))
-    clips = []
-    for key, files in groups.items():
-        if isinstance(key, tuple):
-            name = key[0] if videos[key[0]] == 1 and key[0].name else key[0] / key[1]
-            read = functools.partial(pose_json.read_openpose_frames, files)
-            clips.append(ClipFile(str(name if len(files) > 1 else files[0]), read))
-        else:
-            with blaming(files[0]):
-                clips += _clips_in(files[0])
+    """The clips in files and folders, in order.
+
+    A file is usually a clip. But a video may have a file for each frame, and a table with labels, a pickle or a batch
+    holds many clips.
+    """
+    files = [file for path in paths for file in _files(path)]
+    videos, clips = _videos_among(files), []
+    for file in files:
+        if file not in videos:
+            with blaming(file):
+                clips += _clips_in(file)
+        elif (video := videos[file]) is not None:
+            clips.append(video)
     return clips
 
 
 def find_recording(path: Path) -> ClipFile:
-    """The one recording in a file, or in a folder with a file for each frame."""
-    clips = find_clips([path])
+    """The one recording in a file, whatever its labels, or in a folder with a file for each frame."""
+    clips = [single(path)] if _is_table(path) and not path.is_dir() else find_clips([path])
     if len(clips) != 1:
         raise InputError(f"expected one recording, but {path} holds {listing([one.name for one in clips], 'clips')}")
     return clips[0]
+
+
+def _videos_among(files: list[Path]) -> dict[Path, ClipFile | None]:
+    """The files that are a video's frames. The first of each has the video's clip."""
+    groups = defaultdict(list)
+    for file in dict.fromkeys(files):
+        if name := frame_files.NUMBERED.fullmatch(file.name):
+            groups[file.parent, name["video"], name["kind"].lower()].append(file)
+    readers = {key: read for key, frames in groups.items() if (read := frame_files.frames_reader(frames))}
+    in_folder = Counter(folder for folder, _, _ in readers)
+    videos: dict[Path, ClipFile | None] = {}
+    for key, read in readers.items():
+        (folder, video, _), frames = key, groups[key]
+        path = frames[0] if len(frames) == 1 else folder if in_folder[folder] == 1 and folder.name else folder / video
+        clip = ClipFile(str(path), functools.partial(frame_files.read_numbered, frames, read))
+        videos |= dict.fromkeys(frames) | {frames[0]: clip}
+    return videos
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() not in (*_READERS, *_PICKLES, *_ARCHIVES) and not is_video(path)
 
 
 def _files(path: Path) -> list[Path]:
@@ -116,7 +140,23 @@ def _clips_in(path: Path) -> list[ClipFile]:
     if path.suffix.lower() == ".npy" and arrays.open_array(path).ndim == 5:
         indices = range(len(arrays.open_batch(path)))
         return [ClipFile(f"{path}#{one}", functools.partial(arrays.read_from_batch, path, one)) for one in indices]
-    return [single(path)]
+    if not _is_table(path) and path.suffix.lower() not in _ARCHIVES:
+        return [single(path)]
+    try:
+        parts = delimited.read_parts(path) if _is_table(path) else archives.read_parts(path)
+    except InputError as error:
+        return [ClipFile(str(path), functools.partial(_fail, error))]
+    return [
+        ClipFile(
+            f"{path}#{part.name}" if len(parts) > 1 else str(path), part.read, part.label, part.subject, part.split
+        )
+        for part in parts
+    ]
+
+
+def _fail(error: InputError) -> Recording:
+    """A file's fault is raised when it is read, like any other's, so that `--skip-bad` can go on without it."""
+    raise error
 
 
 def note_ignored(paths: list[Path]) -> None:
@@ -129,10 +169,17 @@ def listing(items: list[Path] | list[str], what: str) -> str:
     return f"{len(items):,} {what}: {', '.join(repr(str(item)) for item in items[:3])}{', ...' * (len(items) > 3)}"
 
 
+def log_notes(clip: ClipFile, recording: Recording) -> None:
+    for note in recording.notes:
+        _log.info("%r: %s", clip.name, note)
+
+
 def read_clip(clip: ClipFile, wanted: ClipFormat, declared: Declared) -> Floats:
     """A checked clip [persons, frames, joints, channels] in a model's format, still of its own length."""
     with blaming(clip.name):
-        keypoints, left_out = clip_of(map_poses(clip.read(), wanted, declared), wanted, wanted.persons)
+        recording = map_poses(clip.read(), wanted, declared)
+        keypoints, left_out = clip_of(recording, wanted, wanted.persons)
+    log_notes(clip, recording)
     if left_out:
         _log.info("%r shows %d persons; using the main %d", clip.name, len(keypoints) + left_out, len(keypoints))
     return keypoints

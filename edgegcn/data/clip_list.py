@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgegcn.data.intervals import Action
-from edgegcn.data.readers.text import SEPARATORS, Line, cut, filled_lines, read_text, trimmed
+from edgegcn.data.readers.text import SEPARATORS, Line, cut, filled_lines, trimmed
+from edgegcn.data.readers.workbook import table_text
 from edgegcn.errors import InputError, blaming
 from edgegcn.skeleton.names import words
 
@@ -65,7 +66,7 @@ class _Header:
 
 def read_clip_list(table: Path) -> list[Entry]:
     """Each file once, in the table's order. Paths start from the table's own folder."""
-    text = read_text(table)
+    text = table_text(table)
     header = _find_header(filled_lines(text), table.parent)
     if header is None:
         raise InputError("expected a header with the columns path and label, and perhaps start, end, subject and split")

@@ -14,11 +14,13 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from edgegcn.data.bone_lengths import BoneLengths
 from edgegcn.data.clip_file import listing
 from edgegcn.data.labels import folded, mirrored_labels, read_labels
 from edgegcn.data.mapping import Declared, clip_of, declare, map_poses, own_format
 from edgegcn.data.readers.text import SEPARATORS, bare_name, cut, filled_lines, read_text
 from edgegcn.data.recording import Recording
+from edgegcn.data.shapes import reshaped
 from edgegcn.data.source import Options, Sample, Source
 from edgegcn.data.splits import hold_out, name_scarce_classes
 from edgegcn.data.store import ClipInfo, DatasetInfo, StoredItem, write_dataset
@@ -94,6 +96,7 @@ class _Reading:
         self._declared = declare(options.layout or source.layout, options.channels or source.channels)
         self._to_layout = find_layout(options.to_layout) if options.to_layout else None
         self._notes: dict[str, list[str]] = defaultdict(list)
+        self._bones: BoneLengths | None = None
         self.pose: PoseFormat | None = None
         self.rates: list[float] = []
         """Each file's frame rate, or 0 if it has none."""
@@ -106,12 +109,19 @@ class _Reading:
             if self.pose is None:
                 with blaming(sample.file.name):
                     self.pose = self._format_of(recording)
+                # Joints that a file names, or that a data set is known to have, need no check.
+                if recording.joints is None and not self._source.layout:
+                    self._bones = BoneLengths(len(self.pose.layout))
             yield from self._try(sample, functools.partial(self._convert, sample, recording, self.pose)) or ()
         for note, names in self._notes.items():
-            _log.warning("%s: %s", note, listing(names, "clips"))
+            _log.warning("%s, in %s", note, listing(names, "clips"))
+        if self.pose is not None and self._bones is not None:
+            # In 2D, a limb that points at the camera is short, so lengths cannot choose between layouts.
+            suggest = self.pose.dimensions == 3 and self._to_layout is None
+            self._bones.check(self.pose.layout, self._declared.layout is None, suggest)
 
     def _format_of(self, recording: Recording) -> PoseFormat:
-        layout = self._to_layout
+        layout, recording = self._to_layout, reshaped(recording, self._declared.layout)
         own = own_format(
             recording, replace(self._declared, layout=layout) if layout and recording.joints else self._declared
         )
@@ -120,6 +130,7 @@ class _Reading:
     def _convert(self, sample: Sample, recording: Recording, pose: PoseFormat) -> list[StoredItem]:
         assert sample.split is not None
         declared, persons = self._declared, self._options.persons or self._source.persons
+        recording = reshaped(recording, declared.layout)
         if recording.bare:
             own = own_format(recording, declared)
             declared = Declared(own.layout, "xyz"[: own.dimensions] + "c" * own.confidence)
@@ -132,8 +143,11 @@ class _Reading:
         else:
             fps, labels = self._options.fps, self._source.labels
             items, crowded = recording_and_clips(sample, mapped, pose, persons or 1, fps, labels)
-        if crowded:
-            self._notes["kept only the main persons (see --persons) of clips that show more"].append(sample.name)
+        notes = [*mapped.notes, *["kept only the main persons (see --persons)"] * crowded]
+        for note in notes + ["found only one frame, which shows no motion"] * (mapped.length == 1):
+            self._notes[note].append(sample.name)
+        if self._bones is not None:
+            self._bones.add(items[0][1][0, ..., : pose.dimensions])
         self.rates.append(mapped.rate or 0)
         return items
 

@@ -1,19 +1,25 @@
 """Mapping what a file says to the layout, channels and persons that a model or a dataset has."""
 
-import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from edgegcn import records
+from edgegcn.data.identities import checked_identities
+from edgegcn.data.joint_names import agreement, by_name, contradiction
 from edgegcn.data.persons import main_persons
 from edgegcn.data.recording import Recording, require_size
+from edgegcn.data.shapes import reshaped
 from edgegcn.errors import InputError
 from edgegcn.skeleton.clips import MAX_COORDINATE, Floats, PoseFormat, check_clip, without_wild_joints
 from edgegcn.skeleton.layout import Layout, built_in, built_in_names, find_layout
-from edgegcn.skeleton.names import joint_key, words
 
 CHANNELS = {"xy": (2, False), "xyz": (3, False), "xyc": (2, True), "xyzc": (3, True)}
+_ONLY_3D = ("ntu-25", "nw-ucla-20")
+_NEVER_GUESSED = ("azure-kinect-32", "openni-15", "utd-mhad-20")
+"""Too many other skeletons have as many joints or values."""
+_EXTRA_COLUMN = " (if the first column or the last is a label, frame or time, name it in a header)"
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ def map_poses(recording: Recording, wanted: PoseFormat, declared: Declared, nan_
     """The same frames and tracks, with FP32 poses in the wanted layout and channels. A missing joint is all zeros."""
     if not len(recording.poses):
         raise InputError("the clip is empty: no frame shows a person; expected at least one")
+    recording = reshaped(recording, declared.layout, wanted.layout)
     require_size(recording.length)
     poses = _shaped(recording, wanted, declared)
     sources = _sources(recording, poses.shape[1], wanted.layout, declared.layout)
@@ -54,7 +61,7 @@ def map_poses(recording: Recording, wanted: PoseFormat, declared: Declared, nan_
         raise InputError(f"expected {wanted.dimensions}D keypoints, but the file's are {dimensions}D")
     if nan_is_missing:
         poses = without_wild_joints(poses)
-    _require_finite(poses, recording)
+    poses = _finite(poses, recording)
     poses = poses.astype(np.float32, copy=False)
     if confidence:
         # Some estimators score a joint that they cannot see below zero. In a bare array, that betrays a z axis.
@@ -65,27 +72,42 @@ def map_poses(recording: Recording, wanted: PoseFormat, declared: Declared, nan_
     elif wanted.confidence:
         poses = np.concatenate([poses, poses.any(axis=2, keepdims=True)], axis=2)
     poses = _gather(poses, sources)
-    return replace(recording, poses=poses, joints=tuple(wanted.layout.joints), confidence=wanted.confidence)
+    mapped = replace(recording, poses=poses, joints=tuple(wanted.layout.joints), confidence=wanted.confidence)
+    return checked_identities(mapped, dimensions)
 
 
 def own_format(recording: Recording, declared: Declared) -> PoseFormat:
-    """The format to store a file in when no model says. Asks where several fit."""
-    shape = recording.poses.shape[1:]
-    counts = [len(declared.channels)] if declared.channels else [2, 3, 4]
-    layout = declared.layout
-    if layout is None:
-        fitting = [
-            one
-            for one in map(built_in, built_in_names() if recording.layouts is None else recording.layouts)
-            if (len(one) == shape[0] if len(shape) == 2 else shape[0] in [len(one) * count for count in counts])
-        ]
-        if names := recording.joints:
-            fitting = [one for one in fitting if set(_keys(names, one)) == set(_keys(tuple(one.joints), one))] or [
-                one for one in fitting if not _contradiction(names, one)
-            ]
-        layout = _only(fitting, _described(recording))
+    """The format to store a file in when no model says. Asks where none or several fit."""
+    recording = reshaped(recording, declared.layout)
+    shape, layout = recording.poses.shape[1:], declared.layout or _layout_of(recording, declared.channels)
     channels = shape[1] if len(shape) == 2 else _channels_a_joint(recording, layout)
     return PoseFormat(layout, *_channels(recording, channels, declared, None))
+
+
+def _layout_of(recording: Recording, channels: str | None) -> Layout:
+    """The built-in layout that a file's joint names point to, or else the only usual one of its size."""
+    shape, names = recording.poses.shape[1:], recording.joints
+    counts = [len(channels)] if channels else [2, 3, 4]
+
+    def fits(layout: Layout) -> bool:
+        return len(layout) == shape[0] if len(shape) == 2 else shape[0] in [len(layout) * count for count in counts]
+
+    same_size = [one for one in map(built_in, built_in_names()) if fits(one)]
+    if names is not None:
+        usual = [built_in(name) for name in recording.layouts or ()]
+        complete = [one for one in usual or same_size if all(by_name(names, one))]
+        alike = [one for one in same_size if agreement(names, one) >= 0.75 and not contradiction(names, one)]
+        found = [one for one in complete if one in alike] or complete[:1] or alike
+        return _only(found, f"{len(names)} joints ({', '.join(names[:3])}, ...)")
+    if recording.layouts is not None:
+        return _only([one for one in same_size if one.name in recording.layouts], _described(recording))
+
+    def is_usual(layout: Layout) -> bool:
+        values = shape[1] if len(shape) == 2 else shape[0] // len(layout)
+        flat = values == 2 or channels == "xyc"
+        return layout.name not in _NEVER_GUESSED and not (flat and layout.name in _ONLY_3D)
+
+    return _only(list(filter(is_usual, same_size)), _described(recording), same_size)
 
 
 def _shaped(recording: Recording, wanted: PoseFormat, declared: Declared) -> np.ndarray:
@@ -111,7 +133,7 @@ def _channels_a_joint(recording: Recording, layout: Layout) -> int:
     if rest or channels not in (2, 3, 4):
         raise InputError(
             f"expected 2, 3 or 4 values for each of the {len(layout)} joints of {layout.name}; "
-            f"got {_described(recording)}"
+            f"got {_described(recording)}{_EXTRA_COLUMN * (rest == 1)}"
         )
     return channels
 
@@ -141,28 +163,29 @@ def _sources(recording: Recording, count: int, wanted: Layout, declared: Layout 
     """For each wanted joint, the file's joint, or the two that it lies midway between."""
     names, layout = recording.joints, declared
     if names is not None:
-        found = _by_name(names, wanted)
-        if all(found) or (declared is None and (len(wanted) != count or _contradiction(names, wanted))):
+        found = by_name(names, wanted)
+        if all(found) or (declared is None and (len(wanted) != count or contradiction(names, wanted))):
             return _complete(found, wanted, f"the file, with {count} joints,")
     elif layout is None and recording.layouts is not None:
         layout = _only([one for one in map(built_in, recording.layouts) if len(one) == count], f"{count} joints")
     layout = layout or wanted
     if len(layout) != count:
         raise InputError(f"expected the {len(layout)} joints of {layout.name}; got {count}")
-    if names is not None and (contradiction := _contradiction(names, layout)):
-        raise InputError(contradiction)
+    if names is not None and (reason := contradiction(names, layout)):
+        raise InputError(reason)
     if list(layout.joints) == list(wanted.joints):
         return [(joint,) for joint in range(count)]
-    return _complete(_by_name(tuple(layout.joints), wanted), wanted, f"the file's layout, {layout.name},")
+    return _complete(by_name(tuple(layout.joints), wanted), wanted, f"the file's layout, {layout.name},")
 
 
-def _only(layouts: list[Layout], described: str) -> Layout:
+def _only(layouts: list[Layout], described: str, same_size: Sequence[Layout] = ()) -> Layout:
     if len(layouts) > 1:
         raise InputError(f"{described} fit {' and '.join(one.name for one in layouts)}: say which with --layout")
     if not layouts:
+        hint = f" ({' and '.join(one.name for one in same_size)} would fit)" if same_size else ""
         raise InputError(
-            f"no built-in layout is known to have these {described}: pass --layout, with a name or with a YAML file "
-            "that gives a centre and each joint's parent, as in {centre: hip, joints: {hip: hip, knee: hip}}"
+            f"no built-in layout is known to have these {described}: pass --layout, with a name{hint} or with a YAML "
+            "file that gives a centre and each joint's parent, as in {centre: hip, joints: {hip: hip, knee: hip}}"
         )
     return layouts[0]
 
@@ -173,40 +196,6 @@ def _complete(found: list[tuple[int, ...]], wanted: Layout, source: str) -> list
     return found
 
 
-def _by_name(names: tuple[str, ...], layout: Layout) -> list[tuple[int, ...]]:
-    """As `_sources`, with nothing for a joint that is not among `names`, or is there twice."""
-    if names == tuple(layout.joints):
-        return [(joint,) for joint in range(len(names))]
-    keys, own = _keys(names, layout), _keys(tuple(layout.joints), layout)
-    where = {joint: keys.index(key) for joint, key in zip(layout.joints, own, strict=True) if keys.count(key) == 1}
-    ends = [(joint,) if joint in where else (layout.midpoints or {}).get(joint, (joint,)) for joint in layout.joints]
-    return [tuple(where[end] for end in pair) if all(end in where for end in pair) else () for pair in ends]
-
-
-def _contradiction(names: tuple[str, ...], layout: Layout) -> str | None:
-    """Why the named joints cannot be in the layout's order, if one of them shows it."""
-    for own, (joint, sources) in enumerate(zip(layout.joints, _by_name(names, layout), strict=True)):
-        if len(sources) == 1 and sources[0] != own:
-            return f"the file has {joint} as joint {sources[0]}, but {layout.name} has it as joint {own}"
-    return None
-
-
-def _keys(names: tuple[str, ...], layout: Layout) -> list[str]:
-    return _cached_keys(names, tuple(layout.joints))
-
-
-@functools.lru_cache(maxsize=64)
-def _cached_keys(names: tuple[str, ...], known: tuple[str, ...]) -> list[str]:
-    """Without a prefix that all the names share, like "pose", and without numbers unless the known names have some."""
-    vocabulary = {word for name in known for word in words(name)} | {"l", "r"}
-    prefix = set.intersection(*(set(words(name)) for name in names)) - vocabulary
-    numbered = any(word.isdecimal() for word in vocabulary)
-    return [
-        joint_key("_".join(word for word in words(name) if word not in prefix and (numbered or not word.isdecimal())))
-        for name in names
-    ]
-
-
 def _gather(poses: Floats, sources: list[tuple[int, ...]]) -> Floats:
     if sources == [(joint,) for joint in range(poses.shape[1])]:
         return poses
@@ -214,11 +203,15 @@ def _gather(poses: Floats, sources: list[tuple[int, ...]]) -> Floats:
     return (first + second) / 2 * (first.any(axis=2, keepdims=True) & second.any(axis=2, keepdims=True))
 
 
-def _require_finite(poses: np.ndarray, recording: Recording) -> None:
-    if not (float(poses.min()) >= -MAX_COORDINATE and float(poses.max()) <= MAX_COORDINATE):
-        pose, joint, channel = np.argwhere(~(np.abs(poses.astype(np.float64)) <= MAX_COORDINATE))[0]
-        value = poses[pose, joint, channel]
+def _finite(poses: np.ndarray, recording: Recording) -> np.ndarray:
+    """NaN marks a joint that was not seen. Infinite and absurd numbers are errors."""
+    if float(poses.min()) >= -MAX_COORDINATE and float(poses.max()) <= MAX_COORDINATE:
+        return poses
+    poses = np.where(np.isnan(poses).any(axis=2, keepdims=True), 0, poses)
+    if (wild := np.abs(poses.astype(np.float64)) > MAX_COORDINATE).any():
+        pose, joint, channel = np.argwhere(wild)[0]
         raise InputError(
-            f"frame {recording.frames[pose]}, joint {joint} holds {'NaN' if np.isnan(value) else value}; "
-            f"expected finite numbers within ±{MAX_COORDINATE:g} (write a missing joint as zeros)"
+            f"frame {recording.frames[pose]}, joint {joint} holds {poses[pose, joint, channel]}; "
+            f"expected finite numbers within ±{MAX_COORDINATE:g} (write a missing joint as zeros or NaN)"
         )
+    return poses

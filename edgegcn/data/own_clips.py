@@ -1,27 +1,33 @@
-"""A user's own clips: a folder a class, or a table of path, label and subject."""
+"""A user's own clips: a folder for each class, a list of files and labels, or a table of poses with labels."""
 
+import logging
 import os
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edgegcn.data.clip_file import (
     SUFFIXES,
+    TABLES,
     ClipFile,
     clip_files,
     files_below,
     find_clips,
     find_recording,
+    listing,
     note_ignored,
     visible,
 )
 from edgegcn.data.clip_list import read_clip_list
 from edgegcn.data.intervals import Action
-from edgegcn.data.labels import number_labels, one_spelling
+from edgegcn.data.labels import folded, number_labels, one_spelling
+from edgegcn.data.readers.delimited import holds_poses
 from edgegcn.data.source import Options, Sample, Source
 from edgegcn.data.splits import ROLE, choose_parts
 from edgegcn.errors import InputError, blaming
 
+_log = logging.getLogger("edgegcn")
 _ONLY = {
     "csv": (".csv", ".tsv", ".txt"),
     "npy": (".npy",),
@@ -40,7 +46,8 @@ class _Found:
 
 
 def own_clips(source: Path, options: Options) -> Source:
-    found = _from_folders(source, _ONLY.get(options.format, SUFFIXES)) if source.is_dir() else _from_table(source)
+    found = _from_folders(source, _ONLY.get(options.format, SUFFIXES)) if source.is_dir() else _from_file(source)
+    found = _with_own_labels(found)
     if options.subject_pattern is not None:
         found = [_with_subject(one, _subject(one.name, options.subject_pattern)) for one in found]
     actions = [action for one in found for action in one.actions or ()]
@@ -63,39 +70,67 @@ def own_clips(source: Path, options: Options) -> Source:
 
 
 def _from_folders(root: Path, suffixes: tuple[str, ...]) -> list[_Found]:
-    ignored: list[Path] = []
-
-    def folders_in(folder: Path) -> list[Path]:
-        entries = visible(folder)
-        ignored.extend(path for path in entries if not path.is_dir())
-        if not any(path.is_dir() for path in entries):
-            raise InputError(
-                f"{folder} holds no folders; expected a folder a class, or a table of path and label as the source"
-            )
-        return [path for path in entries if path.is_dir()]
-
-    classes: list[tuple[str | None, Path]] = [(None, folder) for folder in folders_in(root)]
-    parts = [folder for _, folder in classes if ROLE.fullmatch(folder.name)]
-    if len(parts) == len(classes):
-        classes = [(part.name, folder) for part in parts for folder in folders_in(part)]
-    elif len(parts) > 1:
-        stray = next(folder for _, folder in classes if folder not in parts)
+    folders = [path for path in visible(root) if path.is_dir()]
+    parts = [folder for folder in folders if ROLE.fullmatch(folder.name)]
+    if 1 < len(parts) < len(folders):
+        stray = next(folder for folder in folders if folder not in parts)
         raise InputError(f"{stray} stands beside {parts[0].name} and {parts[1].name}; expected only splits or classes")
-    found = []
-    for part, folder in classes:
-        entries = list(files_below(folder))
-        files = clip_files(entries, suffixes)
-        ignored += sorted(set(entries) - set(files))
-        if not files:
-            raise InputError(f"{folder} holds no clips; expected videos, or names that end in {', '.join(suffixes)}")
-        for clip in find_clips(files):
-            name = Path(os.path.relpath(clip.name, root)).as_posix()
-            found.append(_Found(name, clip, folder.name, None, part))
+    if parts and parts == folders:
+        note_ignored([path for path in visible(root) if not path.is_dir()])
+        return [one for part in parts for one in _from_classes(part, root, suffixes, part.name)]
+    return _from_classes(root, root, suffixes, None)
+
+
+def _from_classes(parent: Path, root: Path, suffixes: tuple[str, ...], part: str | None) -> list[_Found]:
+    """The clips of each class's folder in `parent`, and of any file beside them that has labels of its own."""
+    found, ignored = list[_Found](), []
+    for path in visible(parent):
+        if path.is_dir():
+            entries = list(files_below(path))
+            files = clip_files(entries, suffixes)
+            ignored += sorted(set(entries) - set(files))
+            if not files:
+                raise InputError(f"{path} holds no clips; expected videos, or names that end in {', '.join(suffixes)}")
+            found += [_Found(_name(clip, root), clip, path.name, None, part) for clip in find_clips(files)]
+        elif path.suffix.lower() in suffixes and _holds_poses(path) and (clips := _labelled_clips(path)):
+            own_part = part or (path.stem if ROLE.fullmatch(path.stem) else None)
+            found += [_Found(_name(clip, root), clip, "", None, own_part) for clip in clips]
+        else:
+            ignored.append(path)
+    if not found:
+        raise InputError(
+            f"{parent} holds no folders; expected a folder a class, or a table of path and label as the source"
+        )
     note_ignored(ignored)
     return found
 
 
-def _from_table(table: Path) -> list[_Found]:
+def _name(clip: ClipFile, root: Path) -> str:
+    return Path(os.path.relpath(clip.name, root)).as_posix()
+
+
+def _holds_poses(path: Path) -> bool:
+    with blaming(path):
+        return path.suffix.lower() in (".npz", ".mat") or (path.suffix.lower() in TABLES and holds_poses(path))
+
+
+def _labelled_clips(path: Path) -> list[ClipFile]:
+    clips = find_clips([path])
+    return clips if clips[0].label is not None else []
+
+
+def _from_file(path: Path) -> list[_Found]:
+    if not path.is_file() or not _holds_poses(path):
+        return _from_list(path)
+    clips = find_clips([path])
+    if clips[0].label is None:
+        with blaming(path):
+            clips[0].read()  # If the file is damaged, that is the cause to name.
+        raise InputError(f"{path} holds poses but no labels; give it a label column, or put it in its class's folder")
+    return [_Found(_name(clip, path.parent), clip, "", None, None) for clip in clips]
+
+
+def _from_list(table: Path) -> list[_Found]:
     found = []
     with blaming(table):
         for entry in read_clip_list(table):
@@ -107,6 +142,31 @@ def _from_table(table: Path) -> list[_Found]:
                 name = entry.name + clip.name.removeprefix(str(entry.path)) * (len(clips) > 1)
                 found.append(_Found(name, clip, entry.label, entry.subject, entry.split, entry.actions))
     return found
+
+
+def _with_own_labels(found: list[_Found]) -> list[_Found]:
+    """Use what the files say about their clips, unless their labels only restate those of their folders."""
+    inside = defaultdict(set)
+    for one in found:
+        if one.file.label is not None and one.actions is None:
+            inside[one.label].add(folded(one.file.label))
+    lone_folder = len({one.label for one in found}) == 1
+    named = lone_folder and not all(label.isdecimal() for labels in inside.values() for label in labels)
+    own = "" in inside or named or any(len(labels) > 1 for labels in inside.values())
+    if own and set(inside) - {""}:
+        _log.info("the files' own labels are used, in place of those of their folders or list")
+    if own and (unlabelled := [one.name for one in found if one.file.label == ""]):
+        _log.warning("left out %s", listing(unlabelled, "runs of lines with no label"))
+    return [
+        replace(
+            one,
+            label=one.file.label if own and one.file.label else one.label,
+            subject=one.subject or one.file.subject,
+            part=one.part or one.file.split,
+        )
+        for one in found
+        if not (own and one.file.label == "")
+    ]
 
 
 def _with_subject(found: _Found, subject: str) -> _Found:

@@ -1,7 +1,7 @@
 """What a pose file says, before anything is mapped to a model."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -45,6 +45,16 @@ class Recording:
     """The frame rate that this kind of file always has."""
     unread_times: str | None = None
     """Why the file's times cannot be used, if it has some."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about how the file was read, such as which columns were ignored."""
+    axes_unsure: bool = False
+    """Whether the frames and the joints may have changed places, as in MATLAB's arrays."""
+    frames_may_repeat: bool = False
+    """Whether two poses in one frame may be one person, written twice."""
+    ids_may_count: bool = False
+    """Whether the ids may only number each frame's detections."""
+    from_images: bool = False
+    """Whether the frames were separate images, which may be unrelated stills."""
 
     @property
     def bare(self) -> bool:
@@ -81,6 +91,18 @@ class Recording:
             tracks=None if self.tracks is None else self.tracks[rows],
             ids=[self.ids[row] for row in rows.tolist()] if self.ids else (),
         )
+
+
+@dataclass(frozen=True)
+class Part:
+    """A clip in a file that may hold several, with what the file says about it."""
+
+    name: str
+    read: Callable[[], Recording]
+    label: str | None = None
+    """Empty for the unlabelled lines of a table with labels."""
+    subject: str | None = None
+    split: str | None = None
 
 
 def require_size(frames: int = 0, persons: int = 0) -> None:

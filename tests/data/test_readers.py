@@ -66,8 +66,11 @@ def test_a_damaged_openpose_frame_is_named(tmp_path):
             [{"image_id": 1, "keypoints": [1] * 51}, {"image_id": 2, "keypoints": [1] * 6}],
             "image 2: expected a pose of",
         ),
-        ([{"image_id": 1, "keypoints": [None] * 51}], "frame 0, joint 0 holds NaN"),
-        ({"data": [{"frame_index": 3, "skeleton": [{"pose": "x"}]}]}, "frame 3: expected Kinetics-Skeleton's JSON"),
+        ([{"image_id": 1, "keypoints": [None] * 51}], "every keypoint is zero or missing"),
+        (
+            {"data": [{"frame_index": 3, "skeleton": [{"pose": "x", "score": []}]}]},
+            "frame 3: expected Kinetics-Skeleton's JSON",
+        ),
         ([{"image_id": 1, "keypoints": [1] * 51}] * 257, "a frame shows 257 persons; the limit is 256"),
         ({"skeletons": [[1, 2]]}, "expected shape [frames, 20, 3]"),
     ],

@@ -72,7 +72,7 @@ def test_a_title_in_another_encoding_costs_nothing(tmp_path):
         ("5,2,3,4\n\n5,2,3\n", "line 3 has 3 values, but line 1 has 4"),
         ("5,2,oops,4\n5,2,3,4\n", "line 1, column 3: expected a number, got 'oops'"),
         ("5,2,3,4\n5,,3,4\n", "line 2, column 2: expected a number"),
-        ("5,2,3,4\n5,2,NaN,4\n", "line 2, column 3 is NaN"),
+        ("5,2,3,4\n5,2,inf,4\n", "line 2, column 3 is inf"),
         ("x0,y0,z0,x1,y1,z1\n5,2,3,4,5,6\n", "expected 2D keypoints, but the file's are 3D"),
         ("left_wrist_x,left_wrist_y,knee_x,knee_y\n5,2,3,4\n", "lacks left_elbow"),
         ("x0,y0,c0,x1,y1\n5,2,1,4,5\n", "no confidence for the joint in column 4"),
@@ -81,7 +81,6 @@ def test_a_title_in_another_encoding_costs_nothing(tmp_path):
         ("frame,x0,y0,x1,y1\n1,5,2,3,4\n0,5,2,3,4\n", "line 3, column 1: the frame number goes back"),
         ("person,x0,y0,x1,y1\n1,5,2,3,4\n2,5,2,3,4\n", "expected a frame or time column"),
         ("#DIV/0!,2,3,4\n5,2,3,4\n", "line 1, column 1: expected a number, got '#DIV/0!'"),
-        ("None,None,None,4\n5,2,3,4\n", "line 1, column 1: expected a number, got 'None'"),
         ("1,500;2;3;4\n2,250;2;3;4\n", "may mark decimals or thousands"),
         ("1,5;2.5;3;4\n", "mix points"),
         ("5,2,3,4\n".encode("utf-16"), "save it as UTF-8"),
@@ -133,6 +132,32 @@ def test_a_time_of_unknown_unit_gives_no_frame_rate(tmp_path):
     assert single(tmp_path / "clip.csv").read().rate is None
 
 
-def test_an_empty_joint_without_a_header_says_what_to_do(tmp_path):
-    with pytest.raises(InputError, match=r"line 2, column 1: .* name the columns in a header"):
-        read(tmp_path, "5,2,1,3,4,1\n,,,3,4,1\n")
+@pytest.mark.parametrize("header", ["", "x0,y0,x1,y1\n"])
+@pytest.mark.parametrize("lost", ["", "NaN", "nan", "null", "None", "#N/A", "NA"])
+def test_a_lost_joint_in_any_spelling(tmp_path, header, lost):
+    clip = read(tmp_path, f"{header}{lost},{lost},3,4\n5,2,3,4\n5,2,{lost},{lost}\n")
+    assert clip.reshape(3, 4).tolist() == [[0, 0, 3, 4], [5, 2, 3, 4], [5, 2, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["x0_coord,y0_coord,v0,x1_coord,y1_coord,v1", "LElbow_x,LElbow_y,conf_0,LWrist_x,LWrist_y,conf_1"],
+)
+def test_a_confidence_that_is_named_unlike_its_joint(tmp_path, header):
+    assert read(tmp_path, f"{header}\n5,2,0.5,3,4,0.25\n", confidence=True).ravel().tolist() == [5, 2, 0.5, 3, 4, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [
+        *((name, (0, 0.05)) for name in ("frame_time", "elapsed", "ts", "VideoTime")),
+        ("elapsed_ms", (0, 50)),
+        ("timestamp_usec", (0, 50_000)),
+        ("ts", (1_700_000_000_000, 1_700_000_000_050)),
+    ],
+)
+def test_a_time_column_by_any_name_and_the_ignored_ones_are_named(tmp_path, name, times):
+    read(tmp_path, f"inference_time,{name},x0,y0,x1,y1,angle\n0.3,{times[0]},5,2,3,4,9\n0.2,{times[1]},5,2,3,5,9\n")
+    recording = single(tmp_path / "clip.csv").read()
+    assert recording.rate == pytest.approx(20, 1e-4)
+    assert recording.notes == ("ignored the columns inference_time, angle",)

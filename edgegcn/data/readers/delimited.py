@@ -1,100 +1,173 @@
-"""A table with a pose a line."""
+"""A table of poses, as one recording or as the clips that its label and video columns mark."""
 
-import itertools
-import re
+import functools
 from pathlib import Path
 
 import numpy as np
 
-from edgegcn.data.labels import one_spelling
+from edgegcn.data.labels import folded
+from edgegcn.data.readers import ultralytics
 from edgegcn.data.readers.columns import Columns, find_columns, named_roles
-from edgegcn.data.readers.table import Table, Values, parse_rows, read_rows
-from edgegcn.data.recording import Indices, Recording, require_size, tracks_from_ids
+from edgegcn.data.readers.joint_lines import gathered
+from edgegcn.data.readers.rows import Rows, changes, codes
+from edgegcn.data.readers.table import Table, parse_rows, split_rows
+from edgegcn.data.readers.text import LOST, head_of
+from edgegcn.data.readers.workbook import table_text
+from edgegcn.data.recording import Indices, Part, Recording, require_size
 from edgegcn.errors import InputError
 from edgegcn.skeleton.clips import MAX_CLIP_FRAMES
-from edgegcn.skeleton.names import natural
 
-_DECIMALS = re.compile(r"(?<=:\d\d)[.,]\d+")
+_OF_A_CLIP = ("label", "subject", "split")
+_HEAD_LINES = 30
+_FEWEST_POSE_COLUMNS = 10
 
 
 def read_delimited(path: Path) -> Recording:
-    header, rows, separator = read_rows(path)
-    if len(rows) > MAX_CLIP_FRAMES and not {"frame", "track", "id"} & set(named_roles(header or []).values()):
-        require_size(len(rows))
-    table = parse_rows(header, rows, separator)
-    columns = find_columns(header, table.cells)
+    """The whole table as one recording, whatever its labels."""
+    if path.is_file() and ultralytics.is_text(head_of(path)):
+        return ultralytics.read_appended(path)
+    rows = _read_rows(path)
+    clock = rows.clock
+    for column in rows.columns.clips:
+        if changes(rows.cells[column]).any() and (clock is None or (np.diff(clock) < 0).any()):
+            raise InputError(f"column {column + 1} names several clips; expected one recording")
+    return rows.recording()
+
+
+def read_parts(path: Path) -> list[Part]:
+    """A clip for each run of lines with one label, video and subject."""
+    whole = functools.partial(read_delimited, path)
+    if path.is_file() and path.suffix.lower() != ".xlsx" and not _may_be_divided(path):
+        return [Part("", whole)]
+    rows = _read_rows(path)
+    if not rows.columns.dividers:
+        return [Part("", whole if path.is_file() else rows.recording)]
+    labels = rows.role("label")
+    if labels is not None:
+        rows.cells[rows.columns.roles["label"]] = _filled_labels(labels)
+    runs, parts = _runs(rows), []
+    for run in runs:
+        label, subject, split = (None if (one := rows.role(role)) is None else str(one[run[0]]) for role in _OF_A_CLIP)
+        name = " ".join(
+            [*(str(rows.cells[column][run[0]]) for column in rows.columns.clips), f"line {rows.lines[run[0]]}"]
+        )
+        # A lone clip is read again when its turn comes, so that a large data set is never all in memory.
+        read = whole if len(runs) == 1 and path.is_file() else functools.partial(_recording_of, rows, run)
+        parts.append(Part(name, read, label, subject or None, split or None))
+    return parts
+
+
+def holds_poses(path: Path) -> bool:
+    """Whether a table holds keypoints, and not a list of files."""
+    try:
+        columns = find_columns(*_parse(table_text(path) if path.suffix.lower() == ".xlsx" else _head(path)))
+    except InputError:
+        return False
+    return len(columns.keypoints) >= _FEWEST_POSE_COLUMNS or bool(columns.channels and "joint" in columns.roles)
+
+
+def _head(path: Path) -> str:
+    lines = head_of(path, 1 << 18).split("\n", _HEAD_LINES)
+    return "\n".join(lines[:-1] or lines)
+
+
+def _may_be_divided(path: Path) -> bool:
+    """Judged from its first lines, so that a plain table is parsed only once."""
+    head = _head(path)
+    if ultralytics.is_text(head):
+        return False
+    try:
+        header, table = _parse(head)
+        columns = find_columns(header, table)
+    except InputError:
+        return True
+    if columns.dividers or {"clip", "file"} & set(named_roles(header or []).values()):
+        return True
+    # Without names, a class number in the last column, or a line for each joint, shows only further down.
+    return not columns.channels and not all(map(table.has_fractions, (columns.keypoints or [0])[-1:]))
+
+
+def _parse(text: str) -> tuple[list[str] | None, Table]:
+    header, lines, separator = split_rows(text)
+    if len(lines) > MAX_CLIP_FRAMES and not set(named_roles(header or []).values()) - {"time", "index", "other"}:
+        require_size(len(lines))
+    return header, parse_rows(header, lines, separator)
+
+
+def _read_rows(path: Path) -> Rows:
+    # Titles and headers often come in an older encoding, and an undecodable byte there costs no keypoint.
+    header, table = _parse(table_text(path, errors="replace"))
+    return read_poses(table, find_columns(header, table))
+
+
+def read_poses(table: Table, columns: Columns) -> Rows:
+    """The poses of a table whose columns are known."""
     if not columns.keypoints:
         raise InputError("found no column of keypoints; expected a frame a line")
-    group = len(columns.channels or columns.keypoints)
-    poses = table.numbers(columns.keypoints, group, group - ("c" in (columns.channels or "")))
+    poses = table.numbers(columns.keypoints, lost_allowed=True)
     if columns.channels:
         poses = poses.reshape(len(poses), -1, len(columns.channels))
-    frames, ids, numbers = _frames_and_ids(table, columns)
-    times, unread = _times(table, columns, frames) if "time" in columns.roles else (None, None)
-    return Recording(
-        poses,
-        frames,
-        int(frames.max()) + 1,
-        tracks_from_ids(ids, frames.tolist()) if ids else None,
-        ids,
-        joints=columns.joints,
-        confidence="c" in columns.channels if columns.channels else None,
-        numbers=numbers,
-        times=times,
-        unread_times=unread,
-    )
+    cells = {column: np.array(table.text(column)) for column in (*columns.roles.values(), *columns.clips)}
+    for role in {"frame", "time"} & set(columns.roles):
+        if table.is_numeric(columns.roles[role]):
+            cells[columns.roles[role]] = table.numbers([columns.roles[role]])[:, 0]
+    rows = Rows(poses, np.array([number for number, _ in table.rows]), cells, columns)
+    if rows.ids is not None:
+        rows = _without_nobody(rows)
+    one_joint = columns.channels and len(columns.keypoints) == len(columns.channels)
+    return gathered(rows) if "joint" in columns.roles or (one_joint and "frame" in columns.roles) else rows
 
 
-def _frames_and_ids(table: Table, columns: Columns) -> tuple[Indices, list[str] | list[float], Values | None]:
-    """Each line's frame and person, and each frame's number. Without such columns, a line is a frame."""
-    roles = columns.roles
-    ids = table.column(roles["track"]) if "track" in roles else []
-    if not ids and "id" in roles and len(set(found := table.column(roles["id"]))) < len(found):
-        ids = found  # An id that never repeats only counts the lines.
-    if table.plain is None:
-        spelling = one_spelling(map(str, ids))
-        ids = [spelling[str(one)] for one in ids]
-    if "frame" in roles and table.is_numeric(roles["frame"]):
-        stamps = table.numbers([roles["frame"]])[:, 0]
-        if not ids and (back := np.flatnonzero(np.diff(stamps) < 0)).size:
-            raise InputError(
-                f"{table.place(back[0] + 1, roles['frame'])}: the frame number goes back; expected one clip"
-            )
-        numbers, frames = np.unique(stamps, return_inverse=True)
-        if len(numbers) > 1 or len(set(ids)) > 1:  # Or it holds the clip's length, on every line.
-            return frames, ids, numbers
-    if len(set(ids)) < 2:
-        return np.arange(len(table.rows)), ids, None
-    if clock := [roles[role] for role in ("frame", "time") if role in roles]:
-        if table.is_numeric(clock[0]):
-            return np.unique(table.numbers(clock[:1])[:, 0], return_inverse=True)[1], ids, None
-        return _named_frames(list(map(str, table.column(clock[0])))), ids, None
-    raise InputError("the table has several persons; expected a frame or time column to say who is seen together")
+def _without_nobody(rows: Rows) -> Rows:
+    """A frame with nobody in it may have a line without an id. That is no person of its own."""
+    ids = rows.ids
+    assert ids is not None
+    nobody = np.isin(ids, [one for one in set(ids.tolist()) if not one or LOST.fullmatch(one)])
+    nobody &= ~np.nan_to_num(rows.poses).reshape(len(ids), -1).any(axis=1)
+    if nobody.any() and not nobody.all():
+        ids[nobody] = ids[~nobody][0]
+    return rows
 
 
-def _named_frames(names: list[str]) -> Indices:
-    """For image names, dates or clock times: the file's order, unless it goes through them for one person at a time."""
-    order = [name for name, _ in itertools.groupby(names)]
-    if len(order) > len(set(order)):
-        # Decimals are padded, so that second 1.5 follows second 1.25.
-        order = sorted(set(order), key=lambda name: natural(_DECIMALS.sub(lambda part: part[0].ljust(13, "0"), name)))
-    frames = {name: frame for frame, name in enumerate(order)}
-    return np.array([frames[name] for name in names], np.intp)
+def _filled_labels(labels: np.ndarray) -> np.ndarray:
+    """A label that stands only on its clip's first line, as a merged cell does, holds until the next one."""
+    if any("\N{REPLACEMENT CHARACTER}" in label for label in set(labels.tolist())):
+        raise InputError("a label is not UTF-8; save the file as UTF-8")
+    given = (labels != "") & ~np.isin(labels, ["nan", "NaN", "#N/A"])
+    if given[0] and not (given[1:] & given[:-1]).any():
+        return labels[np.maximum.accumulate(np.where(given, np.arange(len(labels)), 0))]
+    return np.where(given, labels, "")
 
 
-def _times(table: Table, columns: Columns, frames: Indices) -> tuple[Values | None, str | None]:
-    """Only where the unit is sure: the header gives it, or the steps are too small for anything but seconds.
+def _runs(rows: Rows) -> list[Indices]:
+    """The rows of each clip."""
+    count, ids = len(rows.poses), rows.ids
+    dividers = [_folded(rows.cells[column]) for column in rows.columns.dividers]
+    keys, order = codes(dividers, count), np.arange(count)
+    clock = rows.clock
+    if clock is not None and (changes(keys) & ~changes(clock)).any():
+        # Clips are interleaved: people in one frame have different labels, or the table is sorted by frame.
+        apart = [rows.cells[column] for column in rows.columns.clips] + ([] if ids is None else [ids])
+        order = np.argsort(codes(apart, count), kind="stable")
+        keys = codes([*dividers, *apart], count)
+    ends = changes(keys[order])
+    if clock is not None:
+        back = np.diff(clock[order]) < 0
+        if ids is not None:
+            # The frames may be listed once for each person. They start again only if one person's do.
+            by_person = np.argsort(codes([keys, ids], count)[order], kind="stable")
+            again = np.zeros(count, bool)
+            own = order[by_person]
+            again[by_person[1:]] = (np.diff(clock[own]) < 0) & ~changes(ids[own]) & ~changes(keys[own])
+            back &= again[1:]
+        ends |= back
+    return np.split(order, np.flatnonzero(ends) + 1)
 
-    Or else why not. The keypoints do not depend on them.
-    """
-    column = columns.roles["time"]
-    if not table.is_numeric(column):
-        return None, f"column {column + 1} holds no plain numbers"
-    times = np.empty(frames.max() + 1)
-    times[frames] = table.numbers([column])[:, 0]
-    step = np.median(np.diff(times)) if len(times) > 1 else 0
-    if step < 0:
-        raise InputError(f"the times in column {column + 1} run backwards; expected the earliest frame first")
-    if columns.seconds is None and not 0 < step < 1:
-        return None, f"the unit of column {column + 1} is unknown; name it time_s or time_ms"
-    return times * (columns.seconds or 1), None
+
+def _folded(cells: np.ndarray) -> np.ndarray:
+    spellings, positions = np.unique(cells, return_inverse=True)
+    return np.array([folded(spelling) for spelling in spellings.tolist()])[positions]
+
+
+def _recording_of(rows: Rows, run: Indices) -> Recording:
+    return rows.take(run).recording()

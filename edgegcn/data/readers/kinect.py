@@ -76,8 +76,6 @@ def _poses(lines: list[str], starts: list[int]) -> np.ndarray:
             except ValueError:
                 raise _LineError(position, f"a joint's {_FIELDS} numbers") from None
         raise
-    if np.isnan(values).any():
-        values[np.isnan(values).any(axis=1)] = 0  # A joint that the sensor could not place.
     return values.reshape(-1, _JOINTS, 3)
 
 

@@ -4,12 +4,11 @@ import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgegcn.data.readers.text import SEPARATORS, Line, cut, filled_lines, read_text
+from edgegcn.data.readers.text import LOST, SEPARATORS, Line, cut, filled_lines
 from edgegcn.errors import InputError
 from edgegcn.skeleton.names import words
 
@@ -19,10 +18,14 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3}\.\d+|\.\d{3},\d+|[\xa0\u202f]\d
 """In thousands, as a spreadsheet shows pixels or millimetres."""
 _MAY_GROUP_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _HUNDREDS = re.compile(r"[-+]?[1-9]\d\d")
-_NO_VALUE = re.compile(r"#([A-Z/0]+[!?]|N/A|#{3,}(?=[,;\t]))|(?i:n/?a|none|null)")
+_NO_VALUE = re.compile(r"#([A-Z/0]+[!?]|N/A|#{3,}(?=[,;\t]))|<NA>|(?i:n/?a|none|null)")
 """What spreadsheets and scripts write in place of a number. It makes a line neither a comment nor a title."""
 _SAMPLED_LINES = 12
-_MISSING_NEEDS_HEADER = " (write a missing joint as zeros, or name the columns in a header such as x0,y0,x1,y1)"
+_SAMPLED_CELLS = 200
+_MAY_BE_LOST = re.compile(r"\n[\n#<nN]")
+_FRACTION = re.compile(r"[.,]\d*[1-9]|e-", re.IGNORECASE)
+_WHOLE_FLOAT = re.compile(r"(?<=\d)\.0$")
+_EXACT_BELOW = 2**53
 
 Values = NDArray[np.float64]
 
@@ -41,23 +44,46 @@ class Table:
     def column(self, column: int) -> list[str] | list[float]:
         return [row[column] for row in self.cells] if self.plain is None else self.plain[:, column].tolist()
 
-    def numbers(self, columns: list[int], group: int = 0, coordinates: int = 0) -> Values:
-        """Each `group` of cells reads as zeros if its first `coordinates` are all empty."""
-        values = self._parse(columns, group, coordinates) if self.plain is None else self.plain[:, columns]
-        if not np.isfinite(values).all():
-            row, column = np.argwhere(~np.isfinite(values))[0]
-            raise InputError(
-                f"{self.place(row, columns[column])} is NaN or infinite; expected finite numbers "
-                "(write a missing joint as zeros)"
-            )
+    def text(self, column: int) -> list[str]:
+        """A column's cells. A whole number has one spelling, whether it was saved as 7 or as 7.0."""
+        if self.plain is not None:
+            values = self.plain[:, column]
+            if not (abs(values) >= _EXACT_BELOW).any():
+                return [str(value).removesuffix(".0") for value in values.tolist()]
+            return [cut(line, self.separator)[column] for _, line in self.rows]  # Such as a Kinect's body ids.
+        return [_WHOLE_FLOAT.sub("", row[column]) for row in self.cells]
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether most of it is, so that one bad cell is an error and does not hide the column."""
+        sample = self._sample(column)
+        return 2 * _count_numbers(sample) >= len(sample)
+
+    def is_text(self, column: int) -> bool:
+        """Whether it has words and no number, not counting what stands for a lost joint."""
+        sample = [cell for cell in self._sample(column) if cell and not _NO_VALUE.fullmatch(cell)]
+        return bool(sample) and not any(map(is_number, sample))
+
+    def has_fractions(self, column: int) -> bool:
+        """Whether it looks like a measurement: some number in it has a decimal part that is not zero."""
+        if self.plain is not None:
+            return bool((np.nan_to_num(self.plain[:, column], posinf=0, neginf=0) % 1).any())
+        return any(is_number(cell) and _FRACTION.search(cell) for cell in self._sample(column))
+
+    def _sample(self, column: int) -> list[str]:
+        return [row[column] for row in self.cells[:: 1 + len(self.cells) // _SAMPLED_CELLS]]
+
+    def numbers(self, columns: list[int], lost_allowed: bool = False) -> Values:
+        """[rows, columns]. With `lost_allowed`, the cells of a joint that was not seen read as NaN."""
+        values = self._parse(columns, lost_allowed) if self.plain is None else self.plain[:, columns]
+        if (bad := np.isinf(values) if lost_allowed else ~np.isfinite(values)).any():
+            row, column = np.argwhere(bad)[0]
+            raise InputError(f"{self.place(row, columns[column])} is {values[row, column]}; expected a finite number")
         return values
 
-    def _parse(self, columns: list[int], group: int, coordinates: int) -> Values:
+    def _parse(self, columns: list[int], lost_allowed: bool) -> Values:
         cells = [row[column] for row in self.cells for column in columns]
-        if group and "" in cells:
-            for start in range(0, len(cells), group):
-                if not any(cells[start : start + coordinates]):
-                    cells[start : start + group] = ["0"] * group
+        if lost_allowed:
+            cells = _lost_as_nan(cells, len(columns))
 
         def first(*tests: Callable[[str], object]) -> tuple[str, str]:
             position = next((position for found in tests for position, cell in enumerate(cells) if found(cell)), 0)
@@ -69,8 +95,7 @@ class Table:
             values = np.array(text.replace(",", ".").replace("_", "?").split("\n"), np.float64)
         except ValueError:
             place, cell = first(lambda cell: not is_number(cell), lambda cell: not _NUMBER.fullmatch(cell))
-            advice = _MISSING_NEEDS_HEADER * (cell == "''" and group == len(columns) > 4)
-            raise InputError(f"{place}: expected a number, got {cell}{advice}") from None
+            raise InputError(f"{place}: expected a number, got {cell}") from None
         if "," in text:
             comma = "{1} at {0}".format(*first(lambda cell: "," in cell))
             if "." in text:
@@ -83,15 +108,26 @@ class Table:
             raise InputError(f"the point in {point} may mark decimals or thousands; save the file without it")
         return values.reshape(len(self.cells), len(columns))
 
-    def is_numeric(self, column: int) -> bool:
-        """Whether most of it is, so that one bad cell is an error and does not hide the column."""
-        return 2 * _count_numbers([row[column] for row in self.cells]) >= len(self.cells)
+
+def _lost_as_nan(cells: list[str], width: int) -> list[str]:
+    """A joint has at least two coordinates, so an empty cell between two numbers is a slip, and stays an error."""
+    if not _MAY_BE_LOST.search("\n".join(["", *cells, ""])):
+        return cells
+    lost = {cell for cell in set(cells) if not cell or LOST.fullmatch(cell)}
+    gone = np.array([cell in lost for cell in cells]).reshape(-1, width)
+    beside = np.full(gone.shape, width == 1)
+    beside[:, 1:] |= gone[:, :-1]
+    beside[:, :-1] |= gone[:, 1:]
+    cells = list(cells)
+    for position in np.flatnonzero(gone).tolist():
+        if cells[position] or beside.flat[position]:
+            cells[position] = "nan"
+    return cells
 
 
-def read_rows(path: Path) -> tuple[list[str] | None, list[Line], str | None]:
+def split_rows(text: str) -> tuple[list[str] | None, list[Line], str | None]:
     """The header, if there is one, the lines below it, and their separator."""
-    # Only titles and headers hold anything but ASCII, so an undecodable byte costs no data.
-    text = read_text(path, errors="replace").replace("\N{MINUS SIGN}", "-")
+    text = text.replace("\N{MINUS SIGN}", "-")
     lines = [line for line in filled_lines(text) if not _is_comment(line[1].lstrip())]
     if not lines:
         raise InputError("the file is empty; expected a frame a line")
@@ -135,7 +171,7 @@ def _separator(lines: list[Line]) -> str | None:
         sample.append(max((line for _, line in lines), key=lambda line: sum(map(line.count, "0123456789."))))
 
     def numbers_less_words(separator: str | None) -> int:
-        cuts = [[cell for cell in cut(line, separator) if cell] for line in sample]
+        cuts = [[cell for cell in cut(line, separator) if cell and not LOST.fullmatch(cell)] for line in sample]
         return max(2 * _count_numbers(cells) - len(cells) for cells in cuts)
 
     return max((*SEPARATORS, None), key=numbers_less_words)
@@ -151,13 +187,17 @@ def is_number(cell: str) -> bool:
 
 def _split_off_header(lines: list[Line], separator: str | None) -> tuple[list[str] | None, list[Line]]:
     """Drop the titles above the first frame, and return the widest of them as the header."""
-    width = len(cut(lines[len(lines) // 2][1], separator))
+    usual = cut(lines[len(lines) // 2][1], separator)
+    width, usual_words = len(usual), _word_columns(usual) if _count_numbers(usual) > 1 else None
 
     def is_heading(line: str) -> bool:
         cells = [cell for cell in cut(line, separator) if cell]
         numbers = _count_numbers(cells) + len(list(filter(_NO_VALUE.fullmatch, cells)))
         if numbers < len(cells) and 2 * numbers < max(width, len(cells)):
-            return True
+            # A line of a name and a lost pose, or of a joint's name and state, is no heading if the others are like it.
+            words_at = _word_columns(cut(line, separator))
+            lost_pose = separator is not None and line.count(separator) + 1 >= width > 4 * len(cells)
+            return not (words_at == usual_words and (numbers > 1 or lost_pose))
         counts_columns = len(cells) > 3 and any(
             [cell.removesuffix(".0") for cell in cells] == [str(start + column) for column in range(len(cells))]
             for start in (0, 1)
@@ -169,7 +209,11 @@ def _split_off_header(lines: list[Line], separator: str | None) -> tuple[list[st
         headings.append(cut(line.lstrip("# "), separator))
     if len(headings) == len(lines):
         raise InputError("found no line of numbers; expected a frame a line")
-    return _stacked(headings) or max(headings, key=len, default=None), lines[len(headings) :]
+    return _stacked(headings) or max(reversed(headings), key=len, default=None), lines[len(headings) :]
+
+
+def _word_columns(cells: list[str]) -> list[int]:
+    return [at for at, cell in enumerate(cells) if cell and not is_number(cell) and not _NO_VALUE.fullmatch(cell)]
 
 
 def _stacked(headings: list[list[str]]) -> list[str] | None:
@@ -199,8 +243,8 @@ def parse_rows(header: list[str] | None, rows: list[Line], separator: str | None
     for (number, line), row in zip(rows, cells, strict=False):
         if header is not None and separator is not None and line.count(separator) + 1 >= len(header) >= width:
             row += [""] * (len(header) - len(row))
-        elif separator is not None and line.count(separator) + 1 >= width and len(row) == 1:
-            row += [""] * (width - 1)
+        elif separator is not None and line.count(separator) + 1 >= width:
+            row += [""] * (width - len(row))
         if len(row) != len(cells[0]):
             raise InputError(f"line {number} has {len(row)} values, but line {rows[0][0]} has {len(cells[0])}")
     return Table(rows, cells, plain, separator)

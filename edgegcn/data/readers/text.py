@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import re
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,8 @@ from edgegcn.errors import InputError
 MAX_FILE_BYTES = 1 << 30
 MAX_LINES = 10_000_000
 SEPARATORS = ("\t", ";", "|", ",")
+LOST = re.compile(r"#N/A|<NA>|(?i:-?nan|n/?a|none|null)")
+"""What spreadsheets and scripts write for a joint that was not seen."""
 
 Line = tuple[int, str]
 """With its number in the file."""
@@ -19,6 +23,22 @@ Line = tuple[int, str]
 def require_small(path: Path) -> None:
     if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise InputError(f"the file has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}")
+
+
+def require_small_unzipped(path: Path) -> None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise InputError(f"expected a whole {path.suffix} file ({error})") from None
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"the file unpacks to {size:,} bytes; the limit is {MAX_FILE_BYTES:,}")
+
+
+def head_of(path: Path, size: int = 4096) -> str:
+    """The start of a file, for telling its format. Its last line may be cut short."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(size)
 
 
 def _read_bytes(path: Path) -> bytes:
