@@ -38,7 +38,7 @@ MAY_IMPORT = {
     | {"bench"},
     "__main__": {"cli"},
 }
-PLAIN_INSTALL = {"click", "msgspec", "numpy", "onnxruntime", "cuda", "psutil", "yaml", "tabulate", "tqdm"}
+PLAIN_INSTALL = {"click", "msgspec", "numpy", "onnxruntime", "openpyxl", "cuda", "psutil", "yaml", "tabulate", "tqdm"}
 
 
 def imports_of(module):
@@ -77,7 +77,7 @@ def test_no_module_imports_itself_through_others():
 @pytest.mark.parametrize("part", [*sorted(BASE), "skeleton", "runtime", "data", "cli"])
 def test_the_plain_install_has_what_its_parts_import(part):
     packages = {module.partition(".")[0] for module in imported_in(part)}
-    assert packages - sys.stdlib_module_names <= PLAIN_INSTALL | {"edgegcn"}
+    assert packages - sys.stdlib_module_names <= PLAIN_INSTALL | {"edgegcn", *["scipy"] * (part == "data")}  # For .mat
 
 
 def imported_by(code):

@@ -1,5 +1,6 @@
 """What the commands share: their help format, their common options, and printing."""
 
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from edgegcn.video.estimators import using
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)
 """Any path. The code that opens it says what is wrong with it."""
+_FORMULA = re.compile(r' *(?![-+]?\d+(\.\d+)?$)[-+=@"]')
+"""The start of a cell that a spreadsheet would unquote or evaluate. A plain number, such as a track's -1, is safe."""
 
 
 class Command(click.Command):
@@ -117,6 +120,12 @@ def given(options: Mapping[str, Any], *keys: str) -> dict[str, Any]:
 def printable(text: object) -> str:
     """Escape control characters, so that a label or file name cannot drive the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+
+
+def cell(text: object) -> str:
+    """A label, id or file name for a column of output. An apostrophe keeps a spreadsheet from running it."""
+    shown = printable(text)
+    return f"'{shown}" if _FORMULA.match(shown) else shown
 
 
 def note(message: str) -> None:

@@ -10,6 +10,7 @@ import click
 from edgegcn.cli.common import (
     PATH,
     Group,
+    cell,
     command,
     file_options,
     json_option,
@@ -95,7 +96,7 @@ def _render(summary: "Summary") -> str:
     def first(items: list[str]) -> str:
         return printable(", ".join(items[:_SHOWN]) + ", ..." * (len(items) > _SHOWN))
 
-    rows = [(printable(one.label), one.train, one.test, lengths(one.frames)) for one in summary.classes]
+    rows = [(cell(one.label), one.train, one.test, lengths(one.frames)) for one in summary.classes]
     rows.append(("all", summary.train, summary.test, lengths(summary.frames)))
     missing = sorted(summary.missing_joints.items(), key=lambda item: -item[1])
     leaked = [f"{test} = {twin}" for test, twin in summary.clips_in_both]

@@ -9,13 +9,13 @@ import click
 
 from edgegcn.cli.common import (
     PATH,
+    cell,
     command,
     device_options,
     force_option,
     given,
     json_option,
     note,
-    printable,
 )
 from edgegcn.cli.inputs import INPUT_OPTIONS
 from edgegcn.cli.stream import LIVE_SETTINGS, live_options
@@ -68,7 +68,7 @@ def _score_events(source: str, dataset: Path, as_json: bool, options: dict[str, 
     inputs = InputOptions(**given(options, *INPUT_OPTIONS))
     evaluation = LiveEvaluation(given(options, *LIVE_SETTINGS), inputs=inputs, **settings)
     found = evaluation.run(source, dataset, curve=options["picture"] is not None)
-    print(json.dumps(asdict(found)) if as_json else render_events(found, printable))
+    print(json.dumps(asdict(found)) if as_json else render_events(found, cell))
     if options["picture"]:
         from edgegcn.evaluate.timeline import draw_timeline
 
@@ -88,7 +88,7 @@ def _score_clips(source: str, dataset: Path, as_json: bool, options: dict[str, A
         inputs=InputOptions(**given(options, *INPUT_OPTIONS)),
         **settings,
     )
-    print(json.dumps(asdict(found)) if as_json else render(found, options["split"], printable))
+    print(json.dumps(asdict(found)) if as_json else render(found, options["split"], cell))
     if options["picture"]:
         from edgegcn.evaluate.picture import draw_confusion
 

@@ -21,7 +21,13 @@ from edgegcn.video.address import without_secrets
 
 FAILED, BAD_INPUT, FAILED_CHECK, INTERRUPTED = 1, 2, 3, 130
 _EXTRA_PACKAGES = {"torch", "safetensors", "matplotlib", "onnx", "onnx_ir", "onnxscript", "triton"}
-_OWN_EXTRAS = {"torch_tensorrt": "torch-tensorrt", "PIL": "video", "av": "video", "ai_edge_litert": "video"}
+_OWN_EXTRAS = {
+    "torch_tensorrt": "torch-tensorrt",
+    "PIL": "video",
+    "av": "video",
+    "ai_edge_litert": "video",
+    "scipy": "matlab",
+}
 _COMPLETION_VARIABLE = "_EDGEGCN_COMPLETE"
 _WRONG_PATH = {errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG}
 _NO_MEMORY = re.compile("out of memory|can't allocate memory")

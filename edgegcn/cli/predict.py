@@ -8,12 +8,12 @@ import click
 
 from edgegcn.cli.common import (
     PATH,
+    cell,
     command,
     device_options,
     file_options,
     given,
     json_option,
-    printable,
 )
 from edgegcn.cli.inputs import INPUT_OPTIONS, doubt_column, input_options
 from edgegcn.errors import ClipError, InputError
@@ -56,4 +56,4 @@ def run(bundle: Path, files: tuple[Path, ...], backend: str, as_json: bool, **op
             line = {"file": clip.name, "label": label, "doubt": doubt, "probability": probability}
             print(json.dumps(line | {"logits": logits.tolist()}))
         else:
-            print(f"{printable(clip.name)}\t{printable(label)}\t{probability:.3f}{doubt_column(doubt)}")
+            print(f"{cell(clip.name)}\t{cell(label)}\t{probability:.3f}{doubt_column(doubt)}")

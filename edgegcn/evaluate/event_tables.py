@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tabulate import tabulate
 
 from edgegcn.evaluate.events import OVERLAP, TIGHT_OVERLAP, Delay, EventReport, Outcome
-from edgegcn.evaluate.tables import _percent, _table
+from edgegcn.evaluate.tables import percent, table
 
 
 def render_events(found: EventReport, escape: Callable[[str], str]) -> str:
@@ -15,10 +15,10 @@ def render_events(found: EventReport, escape: Callable[[str], str]) -> str:
         return "-" if seconds is None else f"{seconds.median:.2f} s, {seconds.p90:.2f} s"
 
     rows = [
-        ("precision", _percent(found.precision)),
-        ("recall", _percent(found.recall)),
-        (f"F1, at an overlap of {OVERLAP}", _percent(found.f1)),
-        (f"F1, at an overlap of {TIGHT_OVERLAP}", _percent(found.tight_f1)),
+        ("precision", percent(found.precision)),
+        ("recall", percent(found.recall)),
+        (f"F1, at an overlap of {OVERLAP}", percent(found.f1)),
+        (f"F1, at an overlap of {TIGHT_OVERLAP}", percent(found.tight_f1)),
         ("false alarms an hour", f"{found.false_alarms_an_hour:.1f}"),
         ("of those, while nothing happens", f"{found.idle_alarms_an_hour:.1f}"),
         ("delay after the start (median, p90)", delay(found.start_delay)),
@@ -29,15 +29,15 @@ def render_events(found: EventReport, escape: Callable[[str], str]) -> str:
             escape(row.label),
             row.actions,
             row.events,
-            *map(_percent, (row.precision, row.recall)),
+            *map(percent, (row.precision, row.recall)),
             delay(row.start_delay),
         )
         for row in found.classes
     ]
     mistakes = [_mistake(one, escape) for one in found.outcomes if one.file and not one.matched]
-    parts = [_table(rows, (f"{found.events} events for {found.actions} actions", f"in {found.hours * 60:.1f} minutes"))]
+    parts = [table(rows, (f"{found.events} events for {found.actions} actions", f"in {found.hours * 60:.1f} minutes"))]
     if classes:
-        parts.append(_table(classes, ("class", "actions", "events", "precision", "recall", "delay (median, p90)")))
+        parts.append(table(classes, ("class", "actions", "events", "precision", "recall", "delay (median, p90)")))
     if mistakes:
         headers = ("file", "start", "end", "track", "class", "mistake")
         parts.append(tabulate(mistakes, headers, disable_numparse=True, colalign=("left", "right", "right")))

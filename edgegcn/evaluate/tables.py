@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from tabulate import tabulate
 
-from edgegcn.evaluate.events import OVERLAP, TIGHT_OVERLAP, Delay, EventReport
 from edgegcn.evaluate.report import Report
 from edgegcn.evaluate.scores import Accuracy, ClassScore
 
@@ -25,48 +24,31 @@ def headline(found: Report, split: str, escape: Callable[[str], str]) -> str:
 def worst_class(classes: list[ClassScore], escape: Callable[[str], str]) -> str:
     """The lowest recall, which top-1 hides when a class is rare. `escape` makes a label safe to print."""
     worst = min((row for row in classes if row.clips), key=lambda row: (row.recall, row.clips))
-    return f"worst class: {escape(worst.label)}, with a recall of {_percent(worst.recall)} on {worst.clips} clips"
+    return f"worst class: {escape(worst.label)}, with a recall of {percent(worst.recall)} on {worst.clips} clips"
 
 
 def render(found: Report, split: str, escape: Callable[[str], str]) -> str:
-    classes = [(escape(row.label), row.clips, _percent(row.recall), _percent(row.precision)) for row in found.classes]
-    parts = [headline(found, split, escape), _table(classes, ("class", "clips", "recall", "precision"))]
+    classes = [(escape(row.label), row.clips, percent(row.recall), percent(row.precision)) for row in found.classes]
+    parts = [headline(found, split, escape), table(classes, ("class", "clips", "recall", "precision"))]
     if found.ablation:
         rows = [
             (
-                *(" + ".join(row.streams), _percent(row.top1), _percent(row.top5)),
+                *(" + ".join(row.streams), percent(row.top1), percent(row.top5)),
                 *(f"{row.parameters / 1e6:.2f} M", f"{row.flops / 1e9:.2f}"),
             )
             for row in found.ablation
         ]
-        parts.append(_table(rows, ("streams", "top-1", "top-5", "weights", "GFLOPs a clip")))
+        parts.append(table(rows, ("streams", "top-1", "top-5", "weights", "GFLOPs a clip")))
     return "\n\n".join(parts)
 
 
-def render_events(found: EventReport) -> str:
-    def delay(seconds: Delay | None) -> str:
-        return "-" if seconds is None else f"{seconds.median:.2f} s, {seconds.p90:.2f} s"
-
-    rows = [
-        ("precision", _percent(found.precision)),
-        ("recall", _percent(found.recall)),
-        (f"F1, at an overlap of {OVERLAP}", _percent(found.f1)),
-        (f"F1, at an overlap of {TIGHT_OVERLAP}", _percent(found.tight_f1)),
-        ("false alarms an hour", f"{found.false_alarms_an_hour:.1f}"),
-        ("of those, while nothing happens", f"{found.idle_alarms_an_hour:.1f}"),
-        ("delay after the start (median, p90)", delay(found.start_delay)),
-        ("delay after the end (median, p90)", delay(found.end_delay)),
-    ]
-    return _table(rows, (f"{found.events} events for {found.actions} actions", f"in {found.hours * 60:.1f} minutes"))
-
-
-def _table(rows: list, headers: tuple[str, ...]) -> str:
+def table(rows: list, headers: tuple[str, ...]) -> str:
     return tabulate(rows, headers, disable_numparse=True, colalign=["left"] + ["right"] * (len(headers) - 1))
 
 
 def _accuracy(scored: Accuracy) -> str:
-    return f"top-1 {_percent(scored.top1)}, top-5 {_percent(scored.top5)}"
+    return f"top-1 {percent(scored.top1)}, top-5 {percent(scored.top5)}"
 
 
-def _percent(share: float | None) -> str:
+def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 from scipy.io import savemat
 
+from edgegcn.cli.common import cell
 from edgegcn.data.clip_file import find_clips
 from edgegcn.errors import InputError
 from edgegcn.skeleton.layout import built_in
@@ -196,3 +197,13 @@ def test_a_damaged_file_is_one_error(tmp_path, suffix):
     (tmp_path / f"a.{suffix}").write_text("not what its name says" * 20)
     with pytest.raises(InputError, match=f"a.{suffix}: .*expected"):
         read(tmp_path / f"a.{suffix}", "coco-17", 2, True)
+
+
+def test_a_label_or_name_that_looks_like_a_formula_stays_text(command, convert, bundle, monkeypatch, tmp_path):
+    writers.npy(tmp_path / "in/=1+1/a.npy", people(1, 3, 21, 2))
+    assert convert(tmp_path / "in")[0].info.labels == ("=1+1",)
+    assert "\n'=1+1 " in command("data", "info", tmp_path / "dataset")[1]
+    monkeypatch.chdir(tmp_path)
+    writers.npy(tmp_path / "=a.npy", people())
+    assert command("predict", bundle, "=a.npy", "--backend", "onnxruntime")[1].startswith("'=a.npy\t")
+    assert list(map(cell, ["@sum", "-2+3", '"=1"', -1, "sit"])) == ["'@sum", "'-2+3", '\'"=1"', "-1", "sit"]
