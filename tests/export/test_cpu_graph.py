@@ -8,9 +8,7 @@ import torch
 from onnxruntime import quantization
 
 from benchmarks.peers import import_openvino
-from edgegcn.export.cpu_graph import fast_convolution, trunk
-from edgegcn.export.cpu_graph.builder import Activations
-from edgegcn.export.cpu_graph.winograd import transforms
+from edgegcn.export.cpu_graph import trunk
 from edgegcn.export.lower import lower
 from edgegcn.export.writers.onnxruntime import write_graph
 from edgegcn.models.config import ATTENTION, STREAMS
@@ -26,10 +24,10 @@ def onnx_runtime(path):
     return lambda clips: session.run(None, {"keypoints": clips})[0]
 
 
-def openvino(path):
+def openvino(path, precision="f32"):
     if not find_spec("openvino"):
         pytest.skip("needs OpenVINO")
-    compiled = import_openvino().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    compiled = import_openvino().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": precision})
     return lambda clips: compiled(clips)[0]
 
 
@@ -73,19 +71,20 @@ def test_the_graph_is_flat_and_standard_and_gives_the_models_logits(tmp_path, se
     assert_is_the_model(tiny_model(**settings), runtime, tmp_path / "model.onnx")
 
 
-@pytest.mark.parametrize(
-    ("runtime", "cached_floats", "settings"),
-    [
-        (onnx_runtime, 0, EVERY_LAYER | {"frames": 41}),
-        (openvino, 0, {"frames": 40, "temporal_kernel": 15}),
-        (onnx_runtime, trunk.CACHED_FLOATS, {"frames": 24}),
-    ],
-)
-def test_what_only_large_models_use(tmp_path, monkeypatch, runtime, cached_floats, settings):
-    """The other tests' models are too small for the fast convolution, or for one stream at a time."""
-    monkeypatch.setattr(trunk, "CACHED_FLOATS", cached_floats)
-    monkeypatch.setattr(fast_convolution, "pays", lambda *_: True)
+@pytest.mark.parametrize("runtime", [onnx_runtime, openvino])
+@pytest.mark.parametrize("settings", [{}, EVERY_LAYER])
+def test_a_large_model_takes_one_stream_at_a_time(tmp_path, monkeypatch, settings, runtime):
+    monkeypatch.setattr(trunk, "CACHED_FLOATS", 0)
     assert_is_the_model(tiny_model(**settings), runtime, tmp_path / "model.onnx")
+
+
+def test_bf16_spares_the_features(tmp_path):
+    """A person far from the origin moves by less than BF16 can tell apart."""
+    model, path = tiny_model(**LITE, streams=tuple(STREAMS)), tmp_path / "model.onnx"
+    write_graph(lower(model), path)
+    near = raw_clip(model.config, 2, model.config.frames)[None]
+    run = openvino(path, "bf16")
+    np.testing.assert_allclose(run(near + 500), run(near), atol=0.1)
 
 
 @pytest.mark.parametrize("settings", [LITE, {}])
@@ -106,22 +105,3 @@ def test_onnx_runtime_quantises_every_convolution(tmp_path, settings):
     assert after.count("QLinearConv") == before.count("Conv") > 0
     exact, rounded = (onnx_runtime(file)(clips) for file in (path, out))
     assert np.abs(rounded - exact).max() < 0.1 * np.abs(exact).max()
-
-
-@pytest.mark.parametrize("taps", [2, 3, 5, 9, 16, 31])
-def test_the_fast_convolution_is_as_precise_as_fp32_for_every_tile(taps):
-    random = np.random.default_rng(0)
-    for tile in range(4, 21):
-        of_frames, of_taps, of_output = (part.astype(np.float32) for part in transforms(tile, taps))
-        window, kernel = random.normal(size=(tile + taps - 1, 200)), random.normal(size=taps)
-        found = of_output @ ((of_taps @ np.float32(kernel))[:, None] * (of_frames @ np.float32(window)))
-        expected = np.stack([kernel @ window[start : start + taps] for start in range(tile)])
-        assert (found - expected).std() < 1e-6 * expected.std()
-
-
-def test_only_wide_and_long_layers_take_the_fast_convolution():
-    def pays(channels, frames, taps):
-        return fast_convolution.pays(Activations(None, slice(0, 1), channels, frames, 25), taps, 1)
-
-    assert pays(256, 75, 9)
-    assert not pays(64, 8, 5)

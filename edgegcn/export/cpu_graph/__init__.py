@@ -4,6 +4,8 @@ Every op has a twin here that writes its nodes directly. A traced graph would ha
 would take seconds to export.
 """
 
+import math
+
 import onnx_ir as ir
 import torch
 
@@ -25,9 +27,10 @@ def cpu_graph(program: Program) -> ir.Model:
     slots, *person = config.clip_format.shape(config.persons)
     source = ir.val("keypoints", ir.DataType.FLOAT, ["batch", "persons" if slots > 1 else 1, *person])
     keypoints = Value(emit, source)
-    groups = stream_inputs(program.features, keypoints, stream_groups(config))
+    groups = list(stream_inputs(program.features, keypoints, stream_groups(program)))
     pooled = [last_activations(program, inputs).value.apply("GlobalAveragePool") for inputs in groups]
-    logits = _head(program.head, emit.joined(pooled, axis=1), keypoints).onnx
+    scores = _head(program.head, emit.joined(pooled, axis=1), keypoints)
+    logits = (scores + _zero_from([inputs.value for group in groups for inputs in group])).onnx
     logits.name, logits.dtype, logits.shape = "logits", ir.DataType.FLOAT, ir.Shape(["batch", len(config.labels)])
     constants = list(emit.constants.values())
     graph = ir.Graph(
@@ -43,3 +46,13 @@ def _head(op: ops.Head, pooled: Value, keypoints: Value) -> Value:
     by_person = pooled.apply("Reshape", emit("Concat", keypoints.apply("Shape", end=2), [len(weight)], axis=0))
     bias = emit("Gather", op.bias, keypoints.apply("Shape", start=1, end=2) - [1])
     return by_person.apply("ReduceSum", [1], keepdims=0) @ weight + bias
+
+
+def _zero_from(features: list[Value]) -> Value:
+    """A zero that depends on all the features, so that they stay in FP32 when OpenVINO runs the rest in BF16.
+
+    It spares whatever reaches the output without passing a convolution or a matrix product. BF16 would round a
+    coordinate to under three digits, which is more than most joints move in a frame.
+    """
+    corners = [value.apply("Slice", [0] * 5, [1] * 5) for value in features]
+    return (sum(corners[1:], corners[0]) > math.inf).to_float().apply("Reshape", [1])

@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 
 from edgegcn.export import ops
-from edgegcn.export.cpu_graph import fast_convolution
 from edgegcn.export.cpu_graph.builder import Activations, Value
 from edgegcn.export.folding import widen
 
@@ -68,41 +67,46 @@ def _similarity(op: ops.Similarity, x: Activations) -> Value:
 
 
 def _graph_conv(op: ops.GraphConv, x: Activations, graphs: Value | None = None) -> Activations:
-    weight, bias = op.weight[x.streams, ..., : x.channels].flatten(2), op.bias[x.streams]
-    streams, outputs, inputs = weight.shape
-    subsets: Value | Tensor | None = graphs if op.fixed is None else op.fixed[x.streams]
-    if op.fixed is not None and graphs is not None:
-        # Joining the graphs copies far less than joining what they gather.
-        padded = graphs.apply("Pad", [0, 0, op.fixed.shape[1], 0, 0] + [0] * 5)
-        subsets = padded + widen(op.fixed[x.streams], op.weight.shape[2], axis=1)
-    assert subsets is not None
+    weight, bias = op.weight[x.streams, ..., : x.channels], op.bias[x.streams]
+    _, outputs, subsets, _ = weight.shape
+    if op.fixed is not None:
+        fixed = widen(op.fixed[x.streams], subsets, axis=1)[None]
+        own = None if graphs is None else graphs.apply("Pad", [0, 0, op.fixed.shape[1]] + [0] * 7)
+        graphs = x.value.emit.constant(fixed) if own is None else own + fixed
+    assert graphs is not None
     earlier = x.value.apply("Pad", [0, 0, op.delay, 0, 0, 0, -op.delay, 0]) if op.delay else x.value
-    gathered = earlier.rows(streams, 1, x.channels * x.frames, x.joints) @ subsets
-    if op.fixed is None:
-        y = _conv(gathered.rows(streams * inputs, x.frames, x.joints), weight, bias)
-    else:  # Their bias differs by joint, so a convolution would fuse nothing, and would first reorder its input.
-        y = weight @ gathered.rows(streams, inputs, x.frames * x.joints)
-        y = y.rows(streams * outputs, x.frames, x.joints) + bias.flatten(0, 1)[:, None]
+    gathered, weight = _gathered(x._replace(value=earlier), graphs, subsets), weight.flatten(2)
+    by_joint = bias.shape[2] > 1
+    y = _conv(gathered, weight) + bias.flatten(0, 1)[:, None] if by_joint else _conv(gathered, weight, bias)
     y = y + _projected(x, op.shortcut) if op.residual else y
     return x._replace(value=y.relu() if op.relu else y, channels=outputs)
 
 
-def _gates(op: ops.Gates, y: Activations) -> Activations:
-    count, channels = y.stream_count, y.channels
+def _gathered(x: Activations, graphs: Value, subsets: int) -> Value:
+    """`x` aggregated over each subset: [R, stream * subset * channel, frame, joint]."""
+    if x.stream_count > 1:
+        gathered = x.value.rows(x.stream_count, 1, x.channels * x.frames, x.joints) @ graphs
+        return gathered.rows(x.stream_count * subsets * x.channels, x.frames, x.joints)
+    # Runtimes convolve with the channels last, so these transposes of the activations cancel their own.
+    by_destination = graphs.permute(0, 1, 4, 2, 3).apply("Reshape", [-1, 1, x.joints * subsets, x.joints])
+    gathered = by_destination @ x.value.permute(0, 2, 3, 1)
+    return gathered.rows(x.frames, x.joints, subsets * x.channels).permute(0, 3, 1, 2)
 
+
+def _gates(op: ops.Gates, y: Activations) -> Activations:
     def gate(means: Value, weight: Tensor, bias: Tensor, pads: tuple[int, int] = (0, 0)) -> Value:
         return _conv(means, weight[y.streams], bias[y.streams], pads=pads * 2).apply("Sigmoid") + 1.0
 
+    def by_channel(by_stream: Value) -> Value:
+        streams = torch.arange(y.stream_count).repeat_interleave(y.channels)
+        return by_stream.take(1, streams) if y.stream_count > 1 else by_stream
+
     joint_weight, frame_weight = op.joint_weight[:, None, :, None], op.frame_weight[:, None]
-    joints = gate(y.value.mean(2), joint_weight, op.joint_bias, (0, joint_weight.shape[-1] // 2))
-    poses = y.value.rows(count, channels * y.frames, y.joints) * joints.rows(count, 1, y.joints)
-    means = poses.mean(3).rows(count * channels, y.frames, 1)
-    frames = gate(means, frame_weight, op.frame_bias, (frame_weight.shape[-1] // 2, 0)).rows(count, 1, y.frames)
-    mean = (means.rows(count, channels, y.frames) * frames).mean(3).rows(count * channels, 1, 1)
-    hidden = _conv(mean, op.squeeze_weight[y.streams], op.squeeze_bias[y.streams]).relu()
-    scale = gate(hidden, op.excite_weight, op.excite_bias).rows(count, channels, 1) * frames
-    scaled = poses * scale.rows(count, channels * y.frames, 1)
-    return y._replace(value=scaled.rows(count * channels, y.frames, y.joints))
+    poses = y.value * by_channel(gate(y.value.mean(2), joint_weight, op.joint_bias, (0, joint_weight.shape[-1] // 2)))
+    means = poses.mean(3)
+    frames = by_channel(gate(means, frame_weight, op.frame_bias, (frame_weight.shape[-1] // 2, 0)))
+    hidden = _conv((means * frames).mean(2), op.squeeze_weight[y.streams], op.squeeze_bias[y.streams]).relu()
+    return y._replace(value=poses * (frames * gate(hidden, op.excite_weight, op.excite_bias)))
 
 
 def _temporal_conv(op: ops.TemporalConv, y: Activations, x: Activations | None = None) -> Activations:
@@ -112,8 +116,6 @@ def _temporal_conv(op: ops.TemporalConv, y: Activations, x: Activations | None =
         weight, x = weight + torch.eye(outputs)[..., None] * (torch.arange(taps) == taps // 2), None
     if y.joints == 1:  # Its frames lie along the last axis, which is the one that runtimes vectorise.
         z = _conv(y.value, weight[..., None, :], bias, strides=[1, op.stride], pads=[0, taps // 2] * 2)
-    elif fast_convolution.pays(y, taps, op.stride):
-        z = fast_convolution.convolve(y, weight, bias, op.stride)
     else:
         z = _conv(y.value, weight, bias, strides=[op.stride, 1], pads=[taps // 2, 0] * 2)
     return _finished(op, y._replace(value=z, channels=outputs, frames=math.ceil(y.frames / op.stride)), x)
@@ -121,19 +123,18 @@ def _temporal_conv(op: ops.TemporalConv, y: Activations, x: Activations | None =
 
 def multi_scale(chain: Sequence[ops.TemporalConv], y: Activations, x: Activations | None = None) -> Activations:
     """The convolutions into ST-GCN++'s branches, along them and out, less the padding that the kernels need."""
+    assert y.stream_count == 1
     into, along, out = chain
-    count, padded, frames = y.stream_count, along.weight.shape[2], math.ceil(y.frames / along.stride)
+    padded, frames = along.weight.shape[2], math.ceil(y.frames / along.stride)
     real = torch.cat([torch.arange(width) + group * padded for group, width in enumerate(along.widths)])
     inside = _conv(y.value, into.weight[y.streams, 0, real], into.bias[y.streams, real]).relu()
-    inside, branches, start = inside.rows(count, len(real), y.frames * y.joints), [], 0
+    branches, start = [], 0
     for group, (width, dilation) in enumerate(zip(along.widths, along.dilations, strict=True)):
-        branch = inside.narrow(2, start, start + width).rows(count * width, y.frames, y.joints)
         weight = along.weight[y.streams, group, :width, :width]
         bias = along.bias[y.streams, group * padded :][:, :width]
-        branch = _branch(branch, weight, bias, along.stride, dilation)
-        branches.append(branch.rows(count, width, frames * y.joints))
+        branches.append(_branch(inside.narrow(1, start, start + width), weight, bias, along.stride, dilation))
         start += width
-    joined = y.value.emit.joined(branches, axis=2).relu().rows(count * len(real), frames, y.joints)
+    joined = y.value.emit.joined(branches, axis=1).relu()
     z = _conv(joined, out.weight[y.streams, 0][:, :, real], out.bias[y.streams])
     return _finished(out, y._replace(value=z, frames=frames), x)
 

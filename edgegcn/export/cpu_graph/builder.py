@@ -25,6 +25,9 @@ class Builder:
         self.nodes.append(node)
         return Value(self, node.outputs[0])
 
+    def constant(self, tensor: Tensor) -> "Value":
+        return Value(self, self._input(tensor))
+
     def joined(self, parts: Sequence["Value"], axis: int) -> "Value":
         return self("Concat", *parts, axis=axis) if len(parts) > 1 else parts[0]
 

@@ -11,13 +11,15 @@ from edgegcn.export.program import Program
 from edgegcn.models.config import ModelConfig
 
 CACHED_FLOATS = 600_000
-"""How large a layer's result may be for the streams to run side by side. Measured with 1 MB of L2 a core."""
+"""How much the first graph convolutions may gather for the streams to run side by side. Measured with 1 MB of L2."""
 
 
-def stream_groups(config: ModelConfig) -> list[range]:
+def stream_groups(program: Program) -> list[range]:
     """The streams that run side by side: all of them in a small model, and one at a time in a large one."""
-    count = len(config.streams)
-    if config.joint_width or count * config.frames * len(config.layout) * config.widths[0] <= CACHED_FLOATS:
+    config, count = program.config, len(program.config.streams)
+    subsets = max((op.weight.shape[2] for op in program.ops if isinstance(op, ops.GraphConv)), default=0)
+    gathered = count * subsets * config.widths[0] * config.frames * len(config.layout)
+    if config.joint_width or (gathered <= CACHED_FLOATS and config.temporal != "multi-scale"):
         return [range(count)]
     return [range(stream, stream + 1) for stream in range(count)]
 
