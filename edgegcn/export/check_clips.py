@@ -41,7 +41,7 @@ def _clips(model: Model, pose: float, motion: float) -> Floats:
     config, layout = model.config, model.config.layout
     random = np.random.default_rng(0)
     shape = (COUNT, config.persons, 1, len(layout), config.dimensions)
-    time = np.linspace(0, 2 * np.pi, config.frames)[:, None, None]
+    time = np.linspace(0, 2 * np.pi, config.clip_format.frames)[:, None, None]
     waves = 0.5 * np.sin(time * random.uniform(0.5, 3, shape) + random.uniform(0, 2 * np.pi, shape))
     deviation = motion * waves + pose * random.normal(0, 0.7, shape)
     joint, bone = _statistics(model, "joint"), _statistics(model, "bone")

@@ -4,7 +4,7 @@ import triton
 import triton.language as tl
 
 from edgegcn.kernels.normalisation import EXTENT, load_normalised, measure_clip
-from edgegcn.kernels.points import minus, norm, zero_unless
+from edgegcn.kernels.points import load_point, minus, norm, zero_unless
 
 JOINT, BONE, DISTANCE = tl.constexpr(0), tl.constexpr(1), tl.constexpr(2)
 
@@ -17,7 +17,7 @@ def stream_codes(streams: list[tuple[str, int]]) -> int:
 
 @triton.jit
 def features(
-    keypoints: tl.tensor,  # FP32 [clip, person, FRAMES, JOINTS, VALUES]
+    keypoints: tl.tensor,  # FP32 [clip, person, FRAMES * FRAME_STEP, JOINTS, VALUES]
     parents: tl.tensor,  # int32 [JOINT_TILE]
     scale: tl.tensor,  # FP32 [person slot, STREAMS, JOINTS, CHANNELS]
     shift: tl.tensor,
@@ -40,14 +40,16 @@ def features(
     IMAGE_HEIGHT: tl.constexpr,
     MAX_ASPECT: tl.constexpr,
     SLOTS: tl.constexpr,
+    FRAME_STEP: tl.constexpr,
     STEPS: tl.constexpr,
     FRAME_TILE: tl.constexpr,
     JOINT_TILE: tl.constexpr,
     CHANNEL_TILE: tl.constexpr,
 ) -> None:
+    GIVEN: tl.constexpr = FRAMES * FRAME_STEP
     row = tl.program_id(2)
     clip = measure_clip(
-        keypoints, parents, row, persons, FRAMES, JOINTS, DIMENSIONS, VALUES, NORMALISATION, CENTRE,
+        keypoints, parents, row, persons, GIVEN, JOINTS, DIMENSIONS, VALUES, NORMALISATION, CENTRE,
         SPINE_FROM, SPINE_TO, SHOULDERS_FROM, SHOULDERS_TO, IMAGE_WIDTH, IMAGE_HEIGHT, MAX_ASPECT, SLOTS, JOINT_TILE,
     )  # fmt: skip
     joint = tl.arange(0, JOINT_TILE)[None, :, None]
@@ -61,14 +63,21 @@ def features(
     out += (row.to(tl.int64) * STREAMS + stream) * (FRAMES * JOINTS * CHANNELS)
     for step in range(STEPS):
         frame = (tl.program_id(0) * STEPS + step) * FRAME_TILE + tl.arange(0, FRAME_TILE)[:, None, None]
+        given = frame * FRAME_STEP
         if is_distance(code):
-            value = distances(clip, frame, joint, channel, FRAMES, JOINTS, DIMENSIONS, VALUES, NORMALISATION, CENTRE)
+            value = distances(clip, given, joint, channel, GIVEN, JOINTS, DIMENSIONS, VALUES, NORMALISATION, CENTRE)
         else:
             x, y, z, confidence = vectors(
-                clip, code, frame, joint, parent, FRAMES, JOINTS, DIMENSIONS, VALUES, NORMALISATION, CENTRE
+                clip, code, given, joint, parent, GIVEN, JOINTS, DIMENSIONS, VALUES, NORMALISATION, CENTRE
             )
             value = tl.where(channel == 0, x, tl.where(channel == 1, y, tl.where(channel == 2, z, 0.0)))
             value = tl.where(channel == DIMENSIONS, confidence, value)
+            if FRAME_STEP == 2:
+                # The clip's last frame is paired with one in which the main person is missing, and has no velocity.
+                exists = (frame < FRAMES) & (joint < JOINTS)
+                seen_next = load_point(clip[1], (given + 1) * JOINTS + joint, exists, DIMENSIONS, VALUES)[3]
+                continues = tl.max(seen_next.to(tl.int32), 1, keep_dims=True) > 0
+                value = tl.where(continues | (code % 4 == 0), value, 0.0)
         target = out + (frame * JOINTS + joint) * CHANNELS + channel
         tl.store(target, (value * scales + shifts).to(tl.float16), inside & (frame < FRAMES))
 

@@ -118,6 +118,8 @@ class ModelConfig:
     dropout: float = 0.0
     image_size: tuple[int, ...] | None = None
     """For preprocess `pyskl` on 2D keypoints: the image's width and height, or None for each clip's own box."""
+    motion_before_sampling: bool = False
+    """For preprocess `pyskl`: a velocity is the step to the clip's next frame, and not to the next sampled one."""
     fps: float | None = None
     credit: str = ""
     action_seconds: float | None = None
@@ -212,10 +214,17 @@ class ModelConfig:
         return self.layout.index(self.layout.spine[0] if self.layout.spine else self.layout.centre)
 
     @property
+    def frame_step(self) -> int:
+        """2 if each frame that the network sees comes with the next one of the clip, to give its velocity."""
+        has_velocities = max(STREAMS[stream].differences for stream in self.streams) == 1
+        applies = self.preprocess == "pyskl" and has_velocities and not self.joint_width
+        return 2 if self.motion_before_sampling and applies else 1
+
+    @property
     def clip_format(self) -> ClipFormat:
-        return ClipFormat(
-            self.layout, self.dimensions, self.confidence, self.frames, self.persons, _FITS[self.preprocess]
-        )
+        fit = "sample_pairs" if self.frame_step == 2 else _FITS[self.preprocess]
+        frames = self.frames * self.frame_step
+        return ClipFormat(self.layout, self.dimensions, self.confidence, frames, self.persons, fit)
 
     def channels(self, stream: str) -> int:
         return len(self.layout) if STREAMS[stream].source == "distance" else self.dimensions + self.confidence

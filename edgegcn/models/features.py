@@ -53,7 +53,16 @@ class StreamFeatures(nn.Module):
         elif normalisation != "none":
             joints = (joints / self.half_image - 1 if normalisation == "image" else _fill_box(joints, seen)) * seen
         # The peers' models were trained with a missing joint standing at the origin.
-        return self._streams(joints, confidence, None)
+        streams = self._streams(joints, confidence, None)
+        return streams if self.config.frame_step == 1 else self._first_of_each_pair(streams, seen)
+
+    def _first_of_each_pair(self, streams: list[Tensor], seen: Tensor) -> list[Tensor]:
+        """The clip's last frame is paired with an empty one, and has no velocity."""
+        continues = seen[:, :1, 1::2].amax(3, keepdim=True)
+        return [
+            values[:, :, ::2] * continues if STREAMS[name].differences else values[:, :, ::2]
+            for name, values in zip(self.config.streams, streams, strict=True)
+        ]
 
     def _keep_gravity(self, keypoints: Tensor, seen: Tensor) -> Tensor:
         """Measure from where the first person first stands, in units of their mean bone length."""

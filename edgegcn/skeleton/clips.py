@@ -17,7 +17,7 @@ from edgegcn.runtime.library import address, check, function, packed_clip
 from edgegcn.skeleton.layout import Layout
 
 Floats = NDArray[np.float32]
-Fit = Literal["resample", "loop", "sample", "pad"]
+Fit = Literal["resample", "loop", "sample", "pad", "sample_pairs"]
 
 MAX_CLIP_FRAMES = 1_000_000
 MAX_CLIP_POSES = 8 * MAX_CLIP_FRAMES

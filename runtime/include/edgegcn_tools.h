@@ -16,7 +16,7 @@ typedef struct edgegcn_format {
   size_t joints, dimensions;
   int has_confidence;
   size_t persons, frames;
-  const char* fit; /* "resample", "loop", "sample" or "pad" */
+  const char* fit; /* "resample", "loop", "sample", "pad" or "sample_pairs" */
 } edgegcn_format;
 
 /* Refuses a clip that edgegcn_predict would refuse for its shape or values. If the format has a confidence, `cleaned`

@@ -1,19 +1,24 @@
 import argparse
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
+import edgegcn
 from edgegcn.errors import InputError
+from edgegcn.export.exporter import export
 from edgegcn.export.lower import lower
 from edgegcn.export.onnx_graph import write_onnx
+from edgegcn.export.request import Request
 from edgegcn.export.stand_ins import RoundedGraph, RoundedOps
+from edgegcn.models.features import StreamFeatures
 from edgegcn.models.importers.checkpoint import read_weights
 from edgegcn.models.importers.importer import import_checkpoints
 from edgegcn.skeleton.clips import check_clip, fit_clip
 from tests.support.launching import Emulator
-from tests.support.samples import reference_logits
+from tests.support.samples import fitted_clips, raw_clip, reference_logits, tiny_model
 from tests.support.shared_data import PEERS, agcn_cases, peer_cases, peer_weights, shared
 
 
@@ -98,6 +103,42 @@ def test_it_says_what_it_found_and_assumed_and_asks_for_the_rest(tmp_path):
     assert result.assumed == ["layout hand-21", "preprocess pyskl", "persons 1"]
     with pytest.raises(InputError, match="pass --image-size"):
         imported(tmp_path, peer_weights("hagrid"))
+
+
+def pyskl_velocities(clip, size, frames):
+    """PYSKL's order for [frames, joints, (x, y, score)]: normalise, take the motion, and only then sample."""
+    joints = np.concatenate([clip[..., :2] / np.divide(size, 2) - 1, clip[..., 2:]], -1)
+    motion = np.zeros_like(joints)
+    motion[:-1] = np.diff(joints, axis=0)
+    motion[:-1, :, 2] = (joints[:-1, :, 2] + joints[1:, :, 2]) / 2
+    steps, length = np.arange(frames), len(clip)
+    chosen = steps % length if length < frames else ((steps + 0.5) * length / frames).astype(int)
+    return joints[chosen], motion[chosen]
+
+
+@pytest.mark.parametrize("length", [4, 10, 13, 47])
+def test_a_pyskl_velocity_is_taken_before_sampling(tmp_path, length):
+    config = imported(tmp_path, peer_weights("hagrid"), "joint-velocity", image_size=(6, 4), frames=10).model.config
+    config = replace(config, confidence=True, streams=("joint", "joint-velocity"), fusion_weights=())
+    clip = raw_clip(config, frames=length)
+    found = StreamFeatures(config)(torch.from_numpy(fit_clip(clip, config.clip_format))[None])
+    np.testing.assert_allclose(torch.stack(found)[:, 0, 0], pyskl_velocities(clip[0], (6, 4), 10), atol=1e-6)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_every_back_end_takes_a_pyskl_velocity_before_sampling(tmp_path, dimensions):
+    model = tiny_model(
+        preprocess="pyskl", motion_before_sampling=True, dimensions=dimensions, confidence=dimensions == 2,
+        widths=(8,), streams=("bone-velocity", "joint", "distance"),
+    )  # fmt: skip
+    clips = [raw_clip(model.config, 2, frames, frames, gaps=True) for frames in (4, 30)]
+    expected = reference_logits(model, clips)
+    export(model, tmp_path / "bundle", Request(("onnxruntime", "torchscript"), ("cpu",)))
+    for backend in ("onnxruntime", "torchscript"):
+        assert_matches(
+            edgegcn.load(tmp_path / "bundle", backend, check_input=False).predict(clips).logits, expected, 2e-3
+        )
+    assert_matches(Emulator(87).logits(model, fitted_clips(model, clips)), expected, 0.02)
 
 
 def test_pickled_code_is_not_run(tmp_path):

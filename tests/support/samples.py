@@ -28,7 +28,7 @@ def tiny_model(layout="ntu-25", classes=5, seed=0, **settings):
         for module in model.modules():
             if isinstance(module, torch.nn.BatchNorm1d):
                 module.momentum = 1.0
-        clips = [raw_clip(config, config.persons, config.frames, seed=100 + i) for i in range(8)]
+        clips = [raw_clip(config, config.persons, config.clip_format.frames, seed=100 + i) for i in range(8)]
         model(torch.from_numpy(np.stack(clips)))
     return model.eval()
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from edgegcn.export import ops
 from edgegcn.export.cpu_graph.builder import Value
-from edgegcn.export.cpu_graph.normalisation import CHANNEL, JOINT, PERSON, length, normalised
+from edgegcn.export.cpu_graph.normalisation import CHANNEL, FRAME, JOINT, PERSON, first_person, length, normalised
 from edgegcn.models.config import STREAMS, ModelConfig, Stream
 
 
@@ -35,6 +35,8 @@ def _batch_norm(op: ops.Features, streams: "_Streams", keypoints: Value, run: li
     config, emit, own = op.config, keypoints.emit, slice(run[0], run[-1] + 1)
     kinds = [STREAMS[name] for name in config.streams[own]]
     values = emit.joined([streams.values(kind) for kind in kinds], CHANNEL)
+    if config.frame_step == 2:
+        values = values.take(FRAME, torch.arange(config.frames) * 2)
     factors = torch.stack([streams.factors(kind) for kind in kinds])
 
     def by_slot(constant: Tensor) -> Value | Tensor:
@@ -63,6 +65,10 @@ class _Streams:
         self._with_confidence = joints.emit.joined([self._joints, *confidence], CHANNEL)
         # The peers' models were trained with a missing joint standing at the origin.
         self._seen = seen if config.takes_any_units else None
+        # 1 in each frame that has a next one. Where frames come in pairs, an empty frame follows the clip's last.
+        self._continues: Value | Tensor = (torch.arange(config.frames) < config.frames - 1).float()
+        if config.frame_step == 2:
+            self._continues = _next_frame(first_person(seen, config).amax(JOINT))
         self._masked = functools.cache(self._differences)
 
     def values(self, stream: Stream) -> Value:
@@ -86,7 +92,7 @@ class _Streams:
             values, seen = self._masked(stream._replace(differences=stream.differences - 1))
             joined = self._joined(_next_frame(values), values)
             if seen is None:
-                return joined * (torch.arange(config.frames) < config.frames - 1).float(), None
+                return joined * self._continues, None
             seen = seen * _next_frame(seen)
             return joined * seen, seen
         parents = torch.tensor(config.layout.bone_parents)
@@ -104,7 +110,7 @@ class _Streams:
 
     def _distances(self) -> Value:
         """Each pair is measured once: from every joint to the next half of the joints, counted in a circle."""
-        joints, frames = len(self._config.layout), self._config.frames
+        joints, frames = len(self._config.layout), self._config.clip_format.frames
         indices, reach = torch.arange(joints), max(1, joints // 2)
         ahead = (indices + torch.arange(1, reach + 1)[:, None]) % joints
 

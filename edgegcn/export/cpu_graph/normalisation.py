@@ -19,7 +19,7 @@ def normalised(joints: Value, seen: Value, config: ModelConfig) -> Value:
     if kind == "gravity":
         return _keep_gravity(joints, seen, config)
     if kind == "extent":
-        low, half = _box(_first_person(joints, config), _first_person(seen, config))
+        low, half = _box(first_person(joints, config), first_person(seen, config))
         longest = half.amax(CHANNEL)
         size = _where(longest > 0.0, half.apply("Max", longest / float(MAX_ASPECT)), 1.0)
         return (joints - _where(longest.apply("Less", 0.0), 0.0, low + half)) / size * seen
@@ -36,7 +36,7 @@ def length(vectors: Value, axis: int = CHANNEL) -> Value:
 
 
 def _keep_gravity(joints: Value, seen: Value, config: ModelConfig) -> Value:
-    layout, main, main_seen = config.layout, _first_person(joints, config), _first_person(seen, config)
+    layout, main, main_seen = config.layout, first_person(joints, config), first_person(seen, config)
     indices, parents = torch.arange(len(layout)), torch.tensor(layout.bone_parents)
     # The highest rank goes to the first frame's centre or, where that is missing, to all that the frame shows.
     rank = main_seen * (2.0 * torch.arange(config.frames, 0, -1) + (indices == layout.index(layout.centre))[:, None])
@@ -57,9 +57,9 @@ def _box(joints: Value, seen: Value) -> tuple[Value, Value]:
 def _align_body(joints: Value, seen: Value, config: ModelConfig) -> Value:
     layout = config.layout
     assert layout.spine and layout.shoulders
-    centre = _first_person(joints, config).take(JOINT, [layout.index(layout.centre)])
+    centre = first_person(joints, config).take(JOINT, [layout.index(layout.centre)])
     centred = (joints - (centre if config.normalisation == "follow" else centre.narrow(FRAME, 0, 1))) * seen
-    pose = _first_person(centred, config).narrow(FRAME, 0, 1)
+    pose = first_person(centred, config).narrow(FRAME, 0, 1)
     spine, shoulders = (
         pose.take(JOINT, [layout.index(end)]) - pose.take(JOINT, [layout.index(start)])
         for start, end in (layout.spine, layout.shoulders)
@@ -92,7 +92,7 @@ def _transposed(vector: Value) -> Value:
     return vector.permute(0, 1, 3, 2, 4)
 
 
-def _first_person(values: Value, config: ModelConfig) -> Value:
+def first_person(values: Value, config: ModelConfig) -> Value:
     return values.narrow(PERSON, 0, 1) if config.persons > 1 else values
 
 

@@ -23,6 +23,7 @@ def feature_calls(op: ops.Features) -> tuple[list[Call], Buffer]:
     frame_tile = max(1, 4096 // (sizes["JOINT_TILE"] * channel_tile))
     slices, steps = slices_of(sizes["FRAMES"], frame_tile, MAX_SLICES, least_steps=2)
     sizes |= {"STEPS": steps, "FRAME_TILE": frame_tile, "CHANNEL_TILE": channel_tile}
+    sizes["FRAME_STEP"] = op.config.frame_step
     return [Call(features.features, (slices, sizes["STREAMS"], 1), [*arguments, out, "persons"], sizes, warps=8)], out
 
 

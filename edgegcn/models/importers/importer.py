@@ -10,7 +10,7 @@ from typing import Any
 
 from edgegcn import records
 from edgegcn.errors import InputError
-from edgegcn.models.config import ATTENTION, STREAMS, ModelConfig
+from edgegcn.models.config import ATTENTION, ModelConfig
 from edgegcn.models.importers.checkpoint import read_weights
 from edgegcn.models.importers.families import Recognised, recognise
 from edgegcn.models.importers.state import Translation
@@ -52,8 +52,6 @@ def import_checkpoints(paths: Sequence[Path], streams: Sequence[str], **settings
     assumed = [f"{key} {getattr(value, 'name', value)}" for key, value in usual.items() if key not in settings]
     if first.graph == "masked" and first.toolkit == "pyskl":
         assumed.append("PA multiplies the graph, as in the model zoo")
-    if config.preprocess == "pyskl" and any(STREAMS[stream].differences for stream in streams):
-        assumed.append(f"clips of at most {config.frames} frames (PYSKL takes motion before sampling, and we after)")
     if persons := persons_learnt(model):
         _log.warning("person slot %d was always empty in training: pass at most %d a clip", persons + 1, persons)
     return Imported(model, found, assumed)
@@ -99,6 +97,7 @@ def _describe(
         "confidence": channels == 3 and in_image,
         "graph": checkpoint.graph,
         "attention": ATTENTION if "0.gcn.conv_sa.weight" in weights else (),
+        "motion_before_sampling": True,
         "streams": list(streams),
         "fusion_weights": [1.0] * len(streams),
     }

@@ -12,8 +12,8 @@ namespace edgegcn::detail {
 inline constexpr float kMaxCoordinate = 1e9f;
 inline constexpr char kNobody[] = "the clip is empty: every keypoint is zero or missing; expected at least one person";
 
-enum class Fit { resample, loop, sample, pad };
-inline constexpr std::initializer_list<const char*> kFitNames{"resample", "loop", "sample", "pad"};
+enum class Fit { resample, loop, sample, pad, sample_pairs };
+inline constexpr std::initializer_list<const char*> kFitNames{"resample", "loop", "sample", "pad", "sample_pairs"};
 
 // What a model takes: [persons, frames, joints, channels], and how other lengths get there.
 struct ClipFormat {

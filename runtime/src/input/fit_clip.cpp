@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <numeric>
 
 #include "input/clips.hpp"
@@ -9,6 +10,9 @@ namespace edgegcn::detail {
 namespace {
 
 using Frames = std::vector<size_t>;
+constexpr size_t kNoFrame = SIZE_MAX;
+
+bool samples(const ClipFormat& wanted) { return wanted.fit == Fit::sample || wanted.fit == Fit::sample_pairs; }
 
 Frames first_frames(size_t count) {
   Frames frames(count);
@@ -71,7 +75,7 @@ double liveliness(const Person& person, const ClipFormat& wanted) {
 void put_main_person_first(Persons& persons, const ClipFormat& wanted) {
   if (persons.size() == 1) return;
   for (Person& person : persons) {
-    person.rank = wanted.fit == Fit::sample ? static_cast<double>(person.seen.size()) : liveliness(person, wanted);
+    person.rank = samples(wanted) ? static_cast<double>(person.seen.size()) : liveliness(person, wanted);
   }
   std::stable_sort(persons.begin(), persons.end(), [](const Person& a, const Person& b) { return a.rank > b.rank; });
 }
@@ -79,7 +83,9 @@ void put_main_person_first(Persons& persons, const ClipFormat& wanted) {
 // Fills `frames` poses from the `source` frames, repeating them if they are too few.
 void take(const Person& person, const Frames& source, size_t frames, float* out) {
   for (size_t step = 0; step < frames; ++step) {
-    out = std::copy_n(person.pose(source[step % source.size()]), person.pose_floats, out);
+    const size_t frame = source[step % source.size()];
+    out = frame == kNoFrame ? std::fill_n(out, person.pose_floats, 0.0f)
+                            : std::copy_n(person.pose(frame), person.pose_floats, out);
   }
 }
 
@@ -111,12 +117,18 @@ Frames looped(const Person& person, const Frames& timeline) {
   return {timeline.begin(), std::upper_bound(timeline.begin(), timeline.end(), person.seen.back())};
 }
 
-// PYSKL's frame order without its randomness: the middles of equal parts.
-Frames sampled(const Frames& seen, size_t frames) {
-  if (seen.size() < frames) return seen;
-  Frames middles(frames);
-  for (size_t step = 0; step < frames; ++step) middles[step] = seen[(2 * step + 1) * seen.size() / (2 * frames)];
-  return middles;
+// PYSKL's frame order without its randomness: a short clip repeats, and a long one gives the middles of equal parts.
+// In pairs, each chosen frame is followed by the clip's next, so that a model can measure the motion at that moment.
+Frames sampled(const Frames& seen, const ClipFormat& wanted) {
+  const bool in_pairs = wanted.fit == Fit::sample_pairs;
+  const size_t count = in_pairs ? (wanted.frames + 1) / 2 : wanted.frames;
+  Frames chosen;
+  for (size_t step = 0; step < count; ++step) {
+    const size_t at = seen.size() < count ? step % seen.size() : (2 * step + 1) * seen.size() / (2 * count);
+    chosen.push_back(seen[at]);
+    if (in_pairs) chosen.push_back(at + 1 < seen.size() ? seen[at + 1] : kNoFrame);
+  }
+  return chosen;
 }
 
 // Persons keep their slots if the model has them all.
@@ -148,13 +160,13 @@ std::vector<float> fit_clip(const edgegcn_clip& clip, const ClipFormat& wanted) 
   if (wanted.fit == Fit::pad) return pad(persons, clip.frames, wanted);
   put_main_person_first(persons, wanted);
   const bool loops_whole = wanted.fit == Fit::loop && clip.frames <= wanted.frames;
-  const Frames timeline = wanted.fit == Fit::sample ? sampled(persons[0].seen, wanted.frames)
-                          : loops_whole             ? first_frames(clip.frames)
-                                                    : occupied_frames(persons);
+  const Frames timeline = samples(wanted) ? sampled(persons[0].seen, wanted)
+                          : loops_whole   ? first_frames(clip.frames)
+                                          : occupied_frames(persons);
   std::vector<float> fitted(persons.size() * wanted.person_floats());
   float* out = fitted.data();
   for (const Person& person : persons) {
-    if (wanted.fit == Fit::sample) {
+    if (samples(wanted)) {
       take(person, timeline, wanted.frames, out);
     } else if (wanted.fit == Fit::loop && timeline.size() <= wanted.frames) {
       take(person, looped(person, timeline), wanted.frames, out);
