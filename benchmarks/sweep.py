@@ -11,19 +11,19 @@ from pathlib import Path
 from benchmarks.workloads import seeded_model
 from edgegcn.cli.common import names
 from edgegcn.errors import EdgeGcnError
+from edgegcn.export.candidates import compile_and_time, layer_counts
 from edgegcn.export.lower import lower
 from edgegcn.export.program import Program
-from edgegcn.export.tuning.layers import layers_of
-from edgegcn.export.tuning.search import summary, time_layers, winning_tiles
 from edgegcn.kernels.architectures import ARCHITECTURES
 from edgegcn.kernels.tiles import Tile, Tiles
 from edgegcn.models.config import PRESETS
-from edgegcn.runtime.backends.cuda import Gpu
+from edgegcn.runtime.gpu import Gpu
+from edgegcn.tuning.search import summary, winning_tiles
 
 
 def batches_of(preset: str) -> tuple[int, int]:
     """One clip, and enough to fill a large GPU."""
-    return 1, 256 if preset.endswith("edge") else 16
+    return 1, 256 if preset.endswith(("edge", "lite")) else 16
 
 
 def table_for(out: Path, preset: str, batch: int) -> Path:
@@ -35,15 +35,15 @@ def sweep(programs: Iterable[tuple[str, Program]], gpu: Gpu, tiles: Tiles, secon
     deadline, record = time.monotonic() + seconds, {}
     tuned: dict[str, Tile] = {}
     for preset, program in programs:
-        layers, batches = layers_of(program, tiles), batches_of(preset)
-        outcomes = time_layers(layers, tiles, gpu, batches, deadline - time.monotonic())
+        counts, batches = layer_counts(program, tiles), batches_of(preset)
+        outcomes = compile_and_time(program, tiles, gpu, batches, deadline - time.monotonic())
         tuned |= winning_tiles(outcomes, batches)
         record[preset] = {name: list(map(asdict, tried)) for name, tried in outcomes.items()}
         (out / "sweep.json").write_text(json.dumps(record))
         _write(out / f"sm_{gpu.sm}.yaml", tiles.with_tuned(tuned), gpu, list(record))
         for batch in batches:
             _write(table_for(out, preset, batch), tiles.with_tuned(winning_tiles(outcomes, [batch])), gpu, [preset])
-            print(f"{preset}, batch {batch}: {summary(layers, outcomes, batch)}")
+            print(f"{preset}, batch {batch}: {summary(counts, outcomes, batch)}")
         if time.monotonic() >= deadline:
             break
 

@@ -31,11 +31,12 @@ MAY_IMPORT = {
     "models": {"skeleton"},
     "evaluate": {"pictures", "skeleton", "data", "models", "runtime"},
     "train": {"pictures", "skeleton", "data", "models", "evaluate"},
-    "export": {"skeleton", "models", "kernels", "runtime"},
+    "tuning": {"kernels", "runtime"},
+    "export": {"skeleton", "models", "kernels", "runtime", "tuning"},
     "render": {"skeleton", "video", "data", "runtime"},
     "bench": {"pictures", "skeleton", "models", "runtime"},
     "cli": {"pictures", "skeleton", "video", "data", "models", "runtime", "evaluate", "train", "export", "render"}
-    | {"bench"},
+    | {"bench", "tuning"},
     "__main__": {"cli"},
 }
 PLAIN_INSTALL = {"click", "msgspec", "numpy", "onnxruntime", "openpyxl", "cuda", "psutil", "yaml", "tabulate", "tqdm"}

@@ -58,7 +58,8 @@ if TYPE_CHECKING:
     help="Time the fused kernels' variants on this machine's GPU, and keep the fastest for this batch (default: 1).",
 )
 @click.option("--tune-seconds", type=float, metavar="S", help="Stop tuning after this long (default: 300).")
-@click.option("--tiles", metavar="YAML", help="Use the tiles that an earlier --tune found.")
+@click.option("--candidates", is_flag=True, default=None, help="Add kernels for `edgegcn tune` to time on the device.")
+@click.option("--tiles", metavar="YAML", help="Use the tiles that `edgegcn tune` or an earlier --tune found.")
 @click.option("--engine-batch", type=int, metavar="N", help="A TensorRT engine's largest batch (default: 16).")
 @click.option("--config", type=PATH, metavar="YAML", help="A recipe with backends, targets and engine_batch.")
 @click.option(
@@ -92,7 +93,9 @@ def run(
     from edgegcn.runtime.guard import InputOptions
 
     recipe = records.read_yaml(config) if config else {}
-    settings = given(options, "backends", "targets", "engine_batch", "early_exit", "tune", "tune_seconds", "tiles")
+    settings = given(
+        options, "backends", "targets", "engine_batch", "early_exit", "tune", "tune_seconds", "tiles", "candidates"
+    )
     request = records.parse(Request, recipe | settings, "export")
     model = load_model(source)
     if streams:

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 
 from edgegcn import __version__
-from edgegcn.cli import bench, data, demo, doctor, eval, export, import_, poses, predict, stream, train
+from edgegcn.cli import bench, data, demo, doctor, eval, export, import_, poses, predict, stream, train, tune
 from edgegcn.cli.common import Group, note, printable
 from edgegcn.errors import EdgeGcnError, InputError, StorageError, VerificationError
 from edgegcn.video.address import without_secrets
@@ -47,6 +47,7 @@ cli = Group(
         stream.run,
         poses.run,
         bench.run,
+        tune.run,
         doctor.run,
     ],
     help="Skeleton action recognition, from training to the edge.",

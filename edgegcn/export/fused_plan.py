@@ -1,6 +1,7 @@
 """The fused target: compile the launches, place their buffers and weights, and write the plan."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -19,13 +20,22 @@ _NAMED_TYPES = {"keypoints": "*fp32", "logits": "*fp32", "persons": "i32"}
 
 
 def write_plan(calls: list[Call], sm: int, bundle: Path, folder: str) -> str:
-    """Write under `folder`, and return the plan's path within the bundle. Architectures share the weights."""
-    own = f"{folder}/sm_{sm}"
-    (bundle / own).mkdir(parents=True)
+    """Compile for `sm` and write under `folder`. Returns the plan's path within the bundle."""
     variants = list(dict.fromkeys(map(variant_of, calls)))
-    binaries = compile_all(variants, sm)
-    kernels = []
-    for index, (variant, binary) in enumerate(zip(variants, binaries, strict=True)):
+    binaries = dict(zip(variants, compile_all(variants, sm), strict=True))
+    return write_compiled_plan(calls, binaries, bundle, f"{folder}/sm_{sm}")
+
+
+def write_compiled_plan(
+    calls: list[Call], binaries: Mapping[Variant, Binary], bundle: Path, own: str, kept: Sequence[Buffer] = ()
+) -> str:
+    """Write a plan in the folder `own`, and return its path. Plans in neighbouring folders share their weights.
+
+    `kept` become the first scratch buffers, which nothing else reuses.
+    """
+    (bundle / own).mkdir(parents=True)
+    variants, kernels = list(binaries), []
+    for index, (variant, binary) in enumerate(binaries.items()):
         stem = f"{own}/{index:02}-{binary.name}"
         (bundle / f"{stem}.cubin").write_bytes(binary.cubin)
         (bundle / f"{stem}.ptx").write_text(binary.ptx, encoding="utf-8")
@@ -40,7 +50,7 @@ def write_plan(calls: list[Call], sm: int, bundle: Path, folder: str) -> str:
                 dict(variant.constants),
             )
         )
-    homes, scratch = _place_buffers(calls)
+    homes, scratch = _place_buffers(calls, kept)
     weights, offsets = bytearray(), dict[int, int]()
 
     def place(argument: Argument) -> plan.Argument:
@@ -57,9 +67,9 @@ def write_plan(calls: list[Call], sm: int, bundle: Path, folder: str) -> str:
     launches = []
     for call in calls:
         index = variants.index(variant_of(call))
-        unused = [plan.Argument("null")] * (binaries[index].parameters - len(call.arguments))
+        unused = [plan.Argument("null")] * (binaries[variants[index]].parameters - len(call.arguments))
         launches.append(plan.Launch(index, call.grid, call.per, (*map(place, call.arguments), *unused)))
-    written = plan.Plan(f"{folder}/weights.bin", tuple(scratch), tuple(kernels), tuple(launches))
+    written = plan.Plan(f"{own.rpartition('/')[0]}/weights.bin", tuple(scratch), tuple(kernels), tuple(launches))
     shared = bundle / written.weights
     assert not shared.exists() or shared.read_bytes() == weights, "the weights must not depend on the tiles"
     shared.write_bytes(weights)
@@ -92,12 +102,12 @@ def compile_all(variants: list[Variant], sm: int) -> list[Binary]:
     return [compile_kernel(variant, sm) for variant in progress]
 
 
-def _place_buffers(calls: list[Call]) -> tuple[dict[Buffer, int], list[int]]:
+def _place_buffers(calls: list[Call], kept: Sequence[Buffer]) -> tuple[dict[Buffer, int], list[int]]:
     """Give each buffer a scratch slot, reusing the closest in size of those that nothing reads any more."""
     buffers = [[argument for argument in call.arguments if isinstance(argument, Buffer)] for call in calls]
     last_use = {buffer: index for index, used in enumerate(buffers) for buffer in used}
-    homes: dict[Buffer, int] = {}
-    sizes: list[int] = []
+    last_use |= dict.fromkeys(kept, len(calls))
+    homes, sizes = {buffer: home for home, buffer in enumerate(kept)}, [buffer.bytes for buffer in kept]
     for index, used in enumerate(buffers):
         for buffer in used:
             if buffer not in homes:

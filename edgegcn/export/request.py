@@ -29,6 +29,8 @@ class Request:
     tune_seconds: float = 300.0
     tiles: str | None = None
     """A table of tiles to use in place of each architecture's own."""
+    candidates: bool = False
+    """Whether to add the kernels that `edgegcn tune` times on the device."""
 
     def __post_init__(self) -> None:
         for backend in self.backends:
@@ -65,8 +67,8 @@ class Request:
         chosen = list(dict.fromkeys(named or ["fused"] * has_kernels + ["onnxruntime"]))
         if self.tune:
             self._require_tunable()
-        if (self.tune or self.tiles) and "fused" not in chosen:
-            raise InputError("--tune and --tiles are for the fused back end, which this export does not include")
+        if (self.tune or self.tiles or self.candidates) and "fused" not in chosen:
+            raise InputError("--tune, --tiles and --candidates are for the fused back end, which this export lacks")
         return chosen
 
     def tiles_for(self, sm: int) -> Tiles:

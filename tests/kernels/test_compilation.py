@@ -11,10 +11,10 @@ import pytest
 import triton
 
 from edgegcn.export import launches
+from edgegcn.export.candidates import write_candidates
 from edgegcn.export.fused_plan import compile_all, variant_of
 from edgegcn.export.launches import program_calls
 from edgegcn.export.lower import lower
-from edgegcn.export.tuning.layers import layers_of
 from edgegcn.kernels.architectures import ARCHITECTURES
 from edgegcn.kernels.compiler import compile_kernel
 from edgegcn.kernels.tiles import Tile
@@ -148,11 +148,7 @@ def test_a_kernel_that_would_spill_on_orin_is_given_room(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sm", [87, 90])
-@pytest.mark.parametrize("preset", ["paper", "edge"])
-def test_every_candidate_compiles(preset, sm):
-    tiles = ARCHITECTURES[sm].tiles
-    for layer in layers_of(preset_program(preset), tiles):
-        choices = layer.choices(tiles)
-        assert len(choices) > 2
-        for variants in choices.values():
-            assert all(binary.cubin for binary in compile_all(list(variants), sm))
+@pytest.mark.parametrize("preset", ["paper", "edge", "lite"])
+def test_every_candidate_compiles(preset, sm, tmp_path):
+    for layer in write_candidates(preset_program(preset), ARCHITECTURES[sm].tiles, sm, tmp_path).layers:
+        assert len(layer.candidates) > 2 and all(candidate.plan for candidate in layer.candidates)

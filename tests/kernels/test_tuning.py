@@ -1,7 +1,9 @@
-"""Tuning, through the real CUDA bindings: on the fake driver, whose clock the tests set, and on a real GPU."""
+"""Tuning, through the library: on the fake driver, whose clock the tests set, and on a real GPU."""
 
 import functools
 import json
+import subprocess
+import sys
 import time
 from dataclasses import replace
 
@@ -10,17 +12,15 @@ import pytest
 
 import edgegcn
 from benchmarks import sweep
-from edgegcn.export.fused_plan import variant_of
+from edgegcn.export import candidates
 from edgegcn.export.lower import lower
-from edgegcn.export.tuning import search
-from edgegcn.export.tuning.layers import layers_of
-from edgegcn.export.tuning.search import time_layers
 from edgegcn.export.writers import fused
 from edgegcn.kernels.architectures import ARCHITECTURES
 from edgegcn.kernels.tiles import Tile, read_tiles
 from edgegcn.models.model_file import save_model
 from edgegcn.runtime import recognizer as recognizers
-from edgegcn.runtime.backends.cuda import Gpu
+from edgegcn.runtime.gpu import Gpu
+from edgegcn.tuning import search
 from tests.support.samples import raw_clip, reference_logits, tiny_model
 
 FAST, FASTEST_BUT_WRONG = Tile(64, 16, 16, phases=2), Tile(64, 16, 16, phases=4)
@@ -51,22 +51,18 @@ def small():
 @pytest.fixture
 def tuning_gpu(fake_gpu, monkeypatch):
     """A fake GPU that learns each kernel as it is compiled, and on which one candidate writes nothing."""
-    trial, write_plan = search.Trial, fused.write_plan
 
-    def learning_trial(session, calls, binaries, *rest):
-        for call, binary in zip(calls, binaries, strict=True):
-            kernel = vars(binary) | {"types": variant_of(call).types, "constants": call.constants}
-            fake_gpu.learn(kernel, binary.cubin, binary.ptx.encode())
-        return trial(session, calls, binaries, *rest)
+    def installing(write):
+        def write_and_install(calls, compiled, root, *rest):
+            plan = write(calls, compiled, root, *rest)
+            fake_gpu.install((root / plan).parent)
+            return plan
 
-    def installing_plan(calls, sm, bundle, folder):
-        plan = write_plan(calls, sm, bundle, folder)
-        fake_gpu.install(bundle)
-        return plan
+        return write_and_install
 
-    monkeypatch.setattr(search, "Trial", learning_trial)
-    monkeypatch.setattr(search, "_MOST_COMPILERS", 1)
-    monkeypatch.setattr(fused, "write_plan", installing_plan)
+    monkeypatch.setattr(candidates, "write_compiled_plan", installing(candidates.write_compiled_plan))
+    monkeypatch.setattr(fused, "write_plan", installing(fused.write_plan))
+    monkeypatch.setattr(candidates, "_MOST_COMPILERS", 1)
     monkeypatch.setattr(recognizers, "open_bundle", functools.partial(recognizers.open_bundle, replay=False))
     fake_gpu.milliseconds_of, fake_gpu.skips_repeats = milliseconds_of, True
     fake_gpu.skips = lambda kernel: kernel["constants"].get("PHASES") == 4
@@ -97,6 +93,32 @@ def test_export_keeps_the_fastest_tile_that_is_right(tuning_gpu, export, small, 
     assert (tmp_path / "again/fused/sm_87/plan.json").read_text() == (folder / "plan.json").read_text()
 
 
+def test_a_device_tunes_what_another_machine_compiled(tuning_gpu, export, command, tmp_path):
+    tuning_gpu.sm = 75
+    options = ("--backend", "fused", "--target", "jetson-orin", "--tiles", tmp_path / "tiles.yaml")
+    assert export("bundle", *options, "--candidates")[0] == export("plain", *options)[0] == 0
+    tuning_gpu.sm, tuning_gpu.refuses_cubins = 87, True  # As JetPack's older driver may.
+    code, out, error = command("tune", tmp_path / "bundle", "--out", tmp_path / "found.yaml")
+    assert code == 0 and "tuned 3 of 3 kinds of layer: from 24 to 20 µs" in out, error
+    assert read_tiles(tmp_path / "found.yaml") == TILES.with_tuned({"temporal_conv 1x4x17x16 by 1x8x8x9": FAST})
+    assert set(tuning_gpu.loaded) == {"ptx"}
+    code, _, error = command("tune", tmp_path / "plain", "--out", tmp_path / "none.yaml")
+    assert code == 2 and "--candidates --target sm_87" in error and not (tmp_path / "none.yaml").exists()
+
+
+def test_tuning_needs_only_the_plain_install():
+    heavy = "{'torch', 'triton', 'cuda', 'onnx'} & set(sys.modules)"
+    script = f"import sys, edgegcn.cli.tune, edgegcn.tuning.search; assert not {heavy}"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_table_that_leaves_a_kernel_out_takes_the_general_one(tmp_path):
+    (tmp_path / "few.yaml").write_text("defaults: {}\ncandidates: {}\ntuned: {}")
+    tiles, general = read_tiles(tmp_path / "few.yaml"), ARCHITECTURES[86].tiles
+    assert tiles.defaults_for("frame_chain") == general.defaults["frame_chain"]
+    assert set(tiles.candidates_for("frame_chain")) > set(general.candidates["frame_chain"])
+
+
 def test_a_sweep_writes_a_table_for_each_batch_and_one_for_both(tuning_gpu, small, tmp_path, monkeypatch):
     monkeypatch.setattr(sweep, "batches_of", lambda preset: (1, 3))
     tiles = replace(TILES, candidates={"graph_conv": (AGGREGATING,)})
@@ -115,7 +137,7 @@ def test_tuning_stops_when_its_time_is_up(tuning_gpu, export, tmp_path, monkeypa
     clock = type("Clock", (), {"monotonic": lambda: time.monotonic() + 3600 * tuning_gpu.calls["cuGraphLaunch"]})
     monkeypatch.setattr(search, "time", clock)
     code, _, error = export("hurried", "--backend", "fused", "--tune", "--tiles", tmp_path / "tiles.yaml")
-    assert code == 0 and "tuned 1 of 3" in error and "--tune-seconds" in error
+    assert code == 0 and "tuned 1 of 3" in error and "time ran out" in error
     assert read_tiles(tmp_path / "hurried/fused/sm_87/tiles.yaml").tuned == {}
 
 
@@ -159,13 +181,14 @@ def test_a_table_is_read_back_as_it_was_written(sm, tmp_path):
     "fake_sm",
     [pytest.param(None, marks=pytest.mark.gpu), *(pytest.param(sm, marks=pytest.mark.slow) for sm in (87, 90))],
 )
-def test_every_candidate_is_right(request, fake_sm):
+@pytest.mark.parametrize("settings", [{}, {"joint_width": 16, "frames": 40}], ids=["blocks", "lite"])
+def test_every_candidate_is_right(request, fake_sm, settings):
     if fake_sm:
         fake = request.getfixturevalue("tuning_gpu")
         fake.sm, fake.shared_bytes, fake.skips = fake_sm, ARCHITECTURES[fake_sm].shared_bytes, lambda kernel: False
-    gpu, model = Gpu(), tiny_model("mediapipe-33", widths=(64,), frames=9, persons=1, streams=("distance",))
-    tiles = ARCHITECTURES[gpu.sm].tiles
-    by_layer = time_layers(layers_of(lower(model), tiles), tiles, gpu, [2], 3000)
+    sizes = {"widths": (64,), "frames": 9, "persons": 1, "streams": ("distance",)}
+    gpu, model = Gpu(), tiny_model("mediapipe-33", **sizes | settings)
+    by_layer = candidates.compile_and_time(lower(model), ARCHITECTURES[gpu.sm].tiles, gpu, [2], 3000)
     outcomes = [outcome for tried in by_layer.values() for outcome in tried]
-    assert len(outcomes) > 10 and not [outcome for outcome in outcomes if outcome.fault]
+    assert len(outcomes) > 8 and not [outcome for outcome in outcomes if outcome.fault]
     assert all(0 < outcome.microseconds[2] < 1e4 for outcome in outcomes)

@@ -105,11 +105,9 @@ class FakeGpu:
         """Learn which kernel each of a bundle's cubins and PTX files holds. For a cubin, its PTX is what runs."""
         for plan in bundle.rglob("plan.json"):
             for kernel in json.loads(plan.read_text())["kernels"]:
-                self.learn(kernel, *((plan.parents[2] / kernel[form]).read_bytes() for form in ("cubin", "ptx")))
+                cubin, ptx = (plan.with_name(Path(kernel[form]).name).read_bytes() for form in ("cubin", "ptx"))
+                self._images += [(cubin, "cubin", kernel, ptx.decode()), (ptx + b"\0", "ptx", kernel, ptx.decode())]
         return bundle
-
-    def learn(self, kernel, cubin, ptx):
-        self._images += [(cubin, "cubin", kernel, ptx.decode()), (ptx + b"\0", "ptx", kernel, ptx.decode())]
 
     def _create(self, out, value):
         self._need_context()
