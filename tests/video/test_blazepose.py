@@ -35,12 +35,12 @@ def test_the_poses_are_mediapipes(blazepose, gmdcsa, name):
 
 
 def test_three_people_are_found_and_keep_their_ids(blazepose, gmdcsa, tmp_path):
-    alone = list(islice(read_shots(gmdcsa / "videos/fall/S3_20.mp4"), 15))
-    images = [np.hstack(3 * [np.asarray(shot.image)[:, 160:480]]) for shot in alone]
+    alone = list(islice(read_shots(gmdcsa / "videos/fall/S3_20.mp4"), 20))
+    images = [np.hstack(3 * [np.asarray(shot.image)[:, 320:640]]) for shot in alone]
     crowd = list(read_shots(write_video(tmp_path / "three.mp4", images, [shot.time for shot in alone])))[-5:]
     assert len({track for shot in crowd for track in shot.people}) == 3
     for place, pose in enumerate(sorted(crowd[-1].people.values(), key=lambda pose: pose[0, 0])):
-        assert error_of(pose - [320 * place - 160, 0, 0], alone[-1].people[0]) < 0.04
+        assert error_of(pose - [320 * place - 320, 0, 0], alone[-1].people[0]) < 0.04
 
 
 def test_leaving_the_mask_out_changes_no_other_output(blazepose, gmdcsa):

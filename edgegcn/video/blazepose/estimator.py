@@ -4,20 +4,24 @@ import itertools
 import math
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from edgegcn.skeleton.clips import Floats
 from edgegcn.skeleton.layout import built_in
-from edgegcn.video.blazepose.networks import Detection, Networks
+from edgegcn.video.blazepose.networks import Landmarks, Networks
 from edgegcn.video.blazepose.person import Person
 from edgegcn.video.blazepose.region import Region
 from edgegcn.video.decoding import Picture
 
 MAX_PEOPLE = 8
-_SCAN_SECONDS = 0.15
-"""How often the detector looks for newcomers."""
+_SCAN_SECONDS = 0.12
+"""This often, the detector looks for newcomers in the next part of the picture."""
+_TRIAL_FRAMES, _TRIAL_PRESENCE = 2, 0.995
+"""Furniture can pass for a person, but seldom this surely for several frames in a row."""
 _SEARCH_SECONDS = 3.0
-"""After somebody is lost, as often happens in a fall, the detector runs on every frame for this long."""
+"""For this long after a person is lost, as often happens in a fall, every frame is searched for them, with no trial."""
+_SMALL_VIEW = 0.6
+"""As a share of the picture's shorter side. The detector misses a person who fills much less than half of a view."""
 _SAME_BODY = 0.15
 """A pose whose joints are this close to another's bones, on average and as a share of its size, is a duplicate."""
 _BONES = np.array(built_in("coco-17").edges)
@@ -31,60 +35,89 @@ class BlazePose:
         self._networks = networks
         self._people: list[Person] = []
         self._scans = itertools.count()
-        self._last_scan = self._last_loss = -math.inf
+        self._last_scan = -math.inf
+        self._losses: list[float] = []
+        """When each person who has not been found again was lost."""
 
     def estimate(self, picture: Picture) -> Floats:
         """[people, 17, 3]: x and y in the picture's pixels, and a confidence."""
         (time, image), networks = picture, self._networks
-        views = _views(image)
-        whole = views[0]
         followed = [networks.threads.submit(networks.landmarks, image, person.region) for person in self._people]
-        detections, view = [], None
-        if time - self._last_scan >= _SCAN_SECONDS:
-            self._last_scan, view = time, views[next(self._scans) % len(views)]
-            detections = networks.detect(image, view)
-        kept: list[Person] = []
-        for person, result in zip(self._people, followed, strict=True):
-            if (landmarks := result.result()) is not None:
-                person.update(time, landmarks)
-            if landmarks is None or _is_among(person, kept):
-                self._last_loss = time
-            else:
-                kept.append(person)
-        self._people = kept
-        if view is not whole and (not kept or time - self._last_loss <= _SEARCH_SECONDS):
-            detections = networks.detect(image, whole) + detections
-        for detection in detections:
-            self._admit(detection, picture)
-        return np.array([person.landmarks.pose for person in self._people], np.float32).reshape(-1, 17, 3)
+        newcomers = self._scan(picture) if time - self._last_scan >= _SCAN_SECONDS else []
+        self._update(time, [result.result() for result in followed])
+        self._losses = [loss for loss in self._losses if time - loss <= _SEARCH_SECONDS]
+        if self._losses or not self._people:
+            for region in networks.detect(self._with_people_hidden(image), _whole(image)):
+                is_expected = bool(self._losses) or not self._people
+                if self._admit(picture, region, 0 if is_expected else _TRIAL_FRAMES):
+                    del self._losses[-1:]
+        for region in newcomers:
+            self._admit(picture, region, _TRIAL_FRAMES)
+        poses = [person.landmarks.pose for person in self._people if not person.trial_frames]
+        return np.array(poses, np.float32).reshape(-1, 17, 3)
 
-    def _admit(self, detection: Detection, picture: Picture) -> None:
-        """Start to follow a detected person, unless they are already followed."""
-        noses = (person.landmarks.pose[0, :2] for person in self._people)
-        is_followed = any(math.dist(nose, detection.face) < detection.face_size for nose in noses)
-        if is_followed or len(self._people) == MAX_PEOPLE:
-            return
-        if (landmarks := self._networks.landmarks(picture.image, detection.region)) is not None:
-            person = Person(picture.time, landmarks)
-            if not _is_among(person, self._people):
+    def _update(self, time: float, found: list[Landmarks | None]) -> None:
+        """Keep the people who are still there. Of two on one body, the one who came first stays."""
+        before, self._people = self._people, []
+        for person, landmarks in zip(before, found, strict=True):
+            if landmarks is not None and self._is_credible(landmarks, person.trial_frames):
+                person.update(time, landmarks)
                 self._people.append(person)
+            elif not person.trial_frames:
+                self._losses.append(time)
+
+    def _admit(self, picture: Picture, region: Region, trial_frames: int) -> bool:
+        """Start to follow whoever is in `region`, and say whether there was somebody new."""
+        landmarks = self._networks.landmarks(picture.image, region) if len(self._people) < MAX_PEOPLE else None
+        if landmarks is None or not self._is_credible(landmarks, trial_frames):
+            return False
+        self._people.append(Person(picture.time, landmarks, trial_frames))
+        return True
+
+    def _scan(self, picture: Picture) -> list[Region]:
+        self._last_scan, views = picture.time, _views(picture.image)
+        return self._networks.detect(self._with_people_hidden(picture.image), views[next(self._scans) % len(views)])
+
+    def _is_credible(self, landmarks: Landmarks, trial_frames: int) -> bool:
+        return (not trial_frames or landmarks.presence >= _TRIAL_PRESENCE) and not self._is_duplicate(landmarks)
+
+    def _with_people_hidden(self, image: Image.Image) -> Image.Image:
+        """The detector was trained to find the most prominent person, so those already followed are painted over."""
+        if not self._people:
+            return image
+        draw = ImageDraw.Draw(hidden := image.copy())
+        for person in self._people:
+            radius = 0.13 * person.landmarks.size
+            for x, y in _points_on_bones(person.landmarks, 4).tolist():
+                draw.ellipse([x - radius, y - radius, x + radius, y + radius], "grey")
+        return hidden
+
+    def _is_duplicate(self, landmarks: Landmarks) -> bool:
+        """Whether the pose lies on somebody's body. A second pose there is often upside down, so any bone counts."""
+        for other in self._people:
+            offsets = landmarks.pose[_LIMB_JOINTS, None, :2] - _points_on_bones(other.landmarks, 8)
+            if np.linalg.norm(offsets, axis=2).min(axis=1).mean() < _SAME_BODY * other.landmarks.size:
+                return True
+        return False
+
+
+def _points_on_bones(landmarks: Landmarks, count: int) -> Floats:
+    """`count` points along each bone, as [points, 2]."""
+    starts, ends = landmarks.pose[_BONES, :2].transpose(1, 0, 2)
+    return np.linspace(starts, ends, count).reshape(-1, 2)
+
+
+def _whole(image: Image.Image) -> Region:
+    return Region(image.width / 2, image.height / 2, max(image.size))
 
 
 def _views(image: Image.Image) -> list[Region]:
-    """The whole picture, then a square at each of its ends, in which distant people are larger."""
-    (width, height), side = image.size, min(image.size)
-    whole = Region(width / 2, height / 2, max(image.size))
-    if max(image.size) < 1.5 * side:
-        return [whole]
-    return [whole, Region(side / 2, side / 2, side), Region(width - side / 2, height - side / 2, side)]
-
-
-def _is_among(person: Person, others: list[Person]) -> bool:
-    """Whether the pose lies on another's body. A second pose on one body is often upside down, so any bone counts."""
-    for other in others:
-        starts, ends = other.landmarks.pose[_BONES, :2].transpose(1, 0, 2)
-        body = np.linspace(starts, ends, 8).reshape(-1, 2)
-        distances = np.linalg.norm(person.landmarks.pose[_LIMB_JOINTS, None, :2] - body, axis=2).min(axis=1)
-        if distances.mean() < _SAME_BODY * other.landmarks.size:
-            return True
-    return False
+    """The whole picture, then overlapping squares of two sizes, in which distant people are large enough to find."""
+    views = [_whole(image)]
+    for side in (min(image.size), _SMALL_VIEW * min(image.size)):
+        columns, rows = (
+            np.linspace(side / 2, length - side / 2, 1 + math.ceil((length - side) / (0.8 * side))).tolist()
+            for length in image.size
+        )
+        views += [Region(x, y, side) for y in rows for x in columns]
+    return views

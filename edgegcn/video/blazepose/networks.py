@@ -25,13 +25,6 @@ _BODY, _ALIGNMENT = slice(33), slice(33, 35)
 _MAX_THREADS = 4
 
 
-class Detection(NamedTuple):
-    face: Floats
-    """Its centre."""
-    face_size: float
-    region: Region
-
-
 class Landmarks(NamedTuple):
     pose: Floats
     """COCO's joints, as [17, 3]: x and y in the picture's pixels, and how likely each is to be visible."""
@@ -39,6 +32,8 @@ class Landmarks(NamedTuple):
     """The two points that place the next frame's region."""
     size: float
     """The mean side of the box around the body."""
+    presence: float
+    """How likely it is that the region shows a person."""
 
 
 class Networks:
@@ -53,19 +48,18 @@ class Networks:
         )
         self._anchors = _anchors()
 
-    def detect(self, image: Image.Image, view: Region) -> list[Detection]:
-        """The people in one square of the picture, the surest first."""
+    def detect(self, image: Image.Image, view: Region) -> list[Region]:
+        """The region of each person in one square of the picture, the surest first."""
         offsets, logits = self._detector.run(view.crop(image, _DETECTOR_SIZE) * np.float32(2 / 255) - 1)
-        likely = np.flatnonzero(logits[:, 0] > 0)
+        likely = np.flatnonzero(logits[:, 0] > 0)  # A score of 0.5.
         scores = _sigmoid(logits[likely, 0])
         # Each row has the face's centre, its size, and four points, of which the first two give the body's region.
         rows = offsets[likely].reshape(-1, 6, 2)
         rows[:, [0, 2, 3]] += self._anchors[likely, None]
         found = []
         for group in overlapping_groups(corners(rows[:, :2].reshape(-1, 4)), scores, _MAX_FACE_OVERLAP):
-            mean = np.average(rows[group], axis=0, weights=scores[group])
-            points, face_size = view.to_picture(mean, _DETECTOR_SIZE), mean[1].max() * view.side / _DETECTOR_SIZE
-            found.append(Detection(points[0], float(face_size), Region.around(points[2:4])))
+            alignment = np.average(rows[group, 2:4], axis=0, weights=scores[group])
+            found.append(Region.around(view.to_picture(alignment, _DETECTOR_SIZE)))
         return found
 
     def landmarks(self, image: Image.Image, region: Region) -> Landmarks | None:
@@ -78,7 +72,7 @@ class Networks:
         points = region.to_picture(_refined(rows[:, :2], heatmap), _LANDMARKS_SIZE)
         size = float(np.ptp(points[_BODY], axis=0).mean())
         pose = np.column_stack([points, _sigmoid(rows[:, 3])])[_COCO_JOINTS]
-        return Landmarks(pose, points[_ALIGNMENT], size)
+        return Landmarks(pose, points[_ALIGNMENT], size, float(presence[0]))
 
 
 def _anchors() -> Floats:

@@ -17,8 +17,10 @@ class Person:
     The filter is a "one euro" filter, whose cutoff rises with speed, so that the region does not lag behind a fall.
     """
 
-    def __init__(self, time: float, landmarks: Landmarks) -> None:
+    def __init__(self, time: float, landmarks: Landmarks, trial_frames: int = 0) -> None:
         self._time, self.landmarks = time, landmarks
+        self.trial_frames = trial_frames
+        """For how many more frames a newcomer must be seen clearly before they count as a person."""
         self._alignment, self._speed = landmarks.alignment, np.zeros_like(landmarks.alignment)
 
     def update(self, time: float, landmarks: Landmarks) -> None:
@@ -27,7 +29,7 @@ class Person:
         self._speed = _low_pass(self._speed, speed, _SPEED_CUTOFF_HZ, seconds)
         cutoff_hz = _STILL_CUTOFF_HZ + _SPEED_GAIN * np.abs(self._speed)
         self._alignment = _low_pass(self._alignment, landmarks.alignment, cutoff_hz, seconds)
-        self._time, self.landmarks = time, landmarks
+        self._time, self.landmarks, self.trial_frames = time, landmarks, max(self.trial_frames - 1, 0)
 
     @property
     def region(self) -> Region:
