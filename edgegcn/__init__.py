@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from edgegcn.errors import BackendError, EdgeGcnError, InputError, StorageError, VerificationError
 
 if TYPE_CHECKING:
-    from edgegcn.data.persons import Linker
-    from edgegcn.runtime.live.events import Event
-    from edgegcn.runtime.live.recognizer import LiveRecognizer, Update
+    from edgegcn.runtime.live.events import Event, Update
+    from edgegcn.runtime.live.linker import Linker
+    from edgegcn.runtime.live.recognizer import LiveRecognizer
     from edgegcn.runtime.recognizer import Recognizer, Result, load
 
 # Or ONNX Runtime's own builds store a device id and report to Microsoft. It reads this once, when it is imported.
@@ -36,9 +36,9 @@ __all__ = [
 ]
 _HOMES = {
     "Event": "runtime.live.events",
-    "Linker": "data.persons",
+    "Linker": "runtime.live.linker",
     "LiveRecognizer": "runtime.live.recognizer",
-    "Update": "runtime.live.recognizer",
+    "Update": "runtime.live.events",
 }
 
 

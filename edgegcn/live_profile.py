@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from edgegcn import records
 from edgegcn.errors import InputError
 
 SETTINGS = {
@@ -56,5 +55,5 @@ class LiveProfile:
     def __post_init__(self) -> None:
         if not 0 <= self.lookahead <= 1:
             raise InputError(f"expected a lookahead from 0 to 1, got {self.lookahead}")
-        for name in self.settings:
-            records.require_known("live setting", name, SETTINGS)
+        if unknown := set(self.settings) - set(SETTINGS):
+            raise InputError(f"unknown live setting {min(unknown)!r}; expected one of: {', '.join(SETTINGS)}")

@@ -2,7 +2,8 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import click
 
 from edgegcn.cli.common import (
     PATH,
+    cell,
     command,
     device_options,
     file_options,
@@ -17,10 +19,11 @@ from edgegcn.cli.common import (
     given,
     json_option,
     note,
-    printable,
     together,
 )
 from edgegcn.cli.inputs import INPUT_OPTIONS, doubt_column, input_options
+from edgegcn.cli.stopping import Stopping
+from edgegcn.live_profile import SETTINGS as LIVE_SETTINGS
 from edgegcn.video.address import is_video
 
 if TYPE_CHECKING:
@@ -32,19 +35,8 @@ if TYPE_CHECKING:
     from edgegcn.runtime.live.recognizer import LiveRecognizer
     from edgegcn.skeleton.clips import PoseFormat
 
-LIVE_SETTINGS = {
-    "window": "Seconds that the model sees at once (default: its typical action's).",
-    "rate": "Scores a second for each person.",
-    "smoothing": "The time constant of the scores' average, in seconds.",
-    "threshold": "The score at which an event begins.",
-    "release": "The score below which it ends.",
-    "min_duration": "The shortest event, in seconds.",
-    "min_seen": "The share of a person's joints that must be seen.",
-    "min_motion": "How much a person must move to start an event, as a share of their size.",
-    "max_gap": "Seconds after which an unseen person is lost.",
-    "max_speed": "Sizes a second, above which an id counts as somebody else's.",
-    "max_tracks": "The most people at once.",
-}
+_MOST_COUNTED = 10_000
+"""A stream may run for months, so only the latest people's counts are kept."""
 
 
 live_options = together(
@@ -53,7 +45,10 @@ live_options = together(
     input_options,
     *(
         click.option(
-            f"--{name.replace('_', '-')}", type=int if name == "max_tracks" else float, metavar="N", help=meaning
+            f"--{name.replace('_', '-')}",
+            type=int if name == "max_tracks" else float,
+            metavar="N",
+            help=f"{meaning.capitalize()}.",
         )
         for name, meaning in LIVE_SETTINGS.items()
     ),
@@ -90,8 +85,8 @@ def run(
     """Follow people, and print their actions as they happen.
 
     BUNDLE is from `edgegcn export`, or is default or everyday. SOURCE is a video, a camera such as /dev/video0, a URL,
-    a pose file, or - for JSON Lines on standard input. The defaults of the options from --window on are in
-    docs/live.md.
+    a pose file, or - for JSON Lines on standard input. The options from --window on override the model's own
+    settings. Each person's counts follow at the end, on standard error.
     """
     from edgegcn.runtime.recognizer import load
 
@@ -147,21 +142,34 @@ def show_events(
 
     from edgegcn.runtime.live.follow import follow
 
-    interrupted = False
+    interrupted, counts = False, dict[Hashable, Counter[str]]()
     try:
-        for _, event in follow(live, frames):
-            if starts or event.end is not None:
-                with tqdm.external_write_mode():  # Above a video's progress bar.
-                    print(_as_json(event) if as_json else _as_text(event), flush=True)
-            if film:
-                film.mark(event)
+        with Stopping() as stopping:
+            for _, event in follow(live, stopping.between(frames)):
+                if starts or event.end is not None:
+                    with tqdm.external_write_mode():  # Above a video's progress bar.
+                        print(_as_json(event) if as_json else _as_text(event), flush=True)
+                if event.end is not None:
+                    _count(event, counts)
+                if film:
+                    film.mark(event)
     except KeyboardInterrupt:
         interrupted = True
+    for track, own in counts.items():
+        listed = ", ".join(f"{count} {cell(label)}" for label, count in own.most_common())
+        note(f"track {cell(track)}: {listed}")
     if film:
         film.write()
         note(f"wrote {film.out}")
     if interrupted:
         raise KeyboardInterrupt
+
+
+def _count(event: "Event", counts: dict[Hashable, Counter[str]]) -> None:
+    for track in (event.track,) if event.partner is None else (event.track, event.partner):
+        counts.setdefault(track, Counter())[event.label] += 1
+        if len(counts) > _MOST_COUNTED:
+            del counts[next(iter(counts))]
 
 
 def _as_json(event: "Event") -> str:
@@ -173,5 +181,6 @@ def _as_json(event: "Event") -> str:
 
 def _as_text(event: "Event") -> str:
     end = "..." if event.end is None else f"{event.end:.2f}"
-    line = f"{printable(event.track)}\t{printable(event.label)}\t{event.start:.2f}\t{end}\t{event.confidence:.2f}"
+    who = cell(event.track) + ("" if event.partner is None else f"+{cell(event.partner)}")
+    line = f"{who}\t{cell(event.label)}\t{event.start:.2f}\t{end}\t{event.confidence:.2f}"
     return line + doubt_column(event.doubt)

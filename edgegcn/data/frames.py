@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from edgegcn.data.clip_file import find_recording
+from edgegcn.data.clip_file import find_recording, log_notes
 from edgegcn.data.json_lines import read_json_lines
 from edgegcn.data.mapping import Declared, map_poses
-from edgegcn.data.persons import Frame, Linker
+from edgegcn.data.persons import Frame
 from edgegcn.data.recording import Recording
 from edgegcn.errors import InputError, blaming
+from edgegcn.runtime.live.linker import Linker
 from edgegcn.skeleton.clips import PoseFormat
 
 _log = logging.getLogger("edgegcn")
@@ -26,11 +27,12 @@ def read_frames(
     if fps is not None and not 0 < fps < math.inf:
         raise InputError(f"expected --fps above 0, got {fps:g}")
     if str(source) == "-" or source.suffix.lower() in _JSON_LINES:
-        yield from read_json_lines(source, wanted, declared, fps or assumed_fps)
+        yield from read_json_lines(source, wanted, declared, fps or assumed_fps, is_assumed=fps is None)
         return
     clip = find_recording(source)
     with blaming(clip.name):
         recording = map_poses(clip.read(), wanted, declared, nan_is_missing=True)
+        log_notes(clip, recording)
         if recording.times is None and not (fps or recording.fps):
             cause = recording.unread_times or "it has no times"
             _log.warning("%s: taking %g fps (see --fps), since %s", clip.name, assumed_fps, cause)
@@ -47,7 +49,7 @@ def _frames_of(recording: Recording, dimensions: int, fps: float) -> Iterator[Fr
         own = rows[bounds[frame] : bounds[frame + 1]]
         poses = recording.poses[own]
         if recording.tracks is None:
-            ids: list[Hashable] = [*linker.link(frame, poses[..., :dimensions])]
+            ids: list[Hashable] = [*linker.link(frame, poses[..., :dimensions], time)]
         else:
             ids = [track_ids[row] for row in own]
         yield time, dict(zip(ids, poses, strict=True))

@@ -66,11 +66,17 @@ def join(
 
 
 def actors(clip: Floats, most: int) -> Floats:
-    """The `most` persons that a clip [persons, frames, ...] shows most, without the frames that show none of them."""
+    """The `most` persons that a clip [persons, frames, ...] shows most, without the frames that show none of them.
+
+    They are in order of x, so that two people do not change places in the pause between two clips.
+    """
     shown = np.asarray(clip.any(axis=(2, 3)))
-    persons = np.sort(np.argsort(-shown.sum(axis=1), kind="stable")[:most])
+    persons = np.argsort(-shown.sum(axis=1), kind="stable")[:most]
+    if len(persons) > 1:
+        x = clip[persons, ..., 0]
+        persons = persons[np.argsort(x.sum(axis=(1, 2)) / np.maximum(np.count_nonzero(x, axis=(1, 2)), 1))]
     frames = shown[persons].any(axis=0)
-    return clip if len(persons) == len(clip) and frames.all() else clip[persons][:, frames]
+    return clip if len(clip) == 1 and frames.all() else clip[persons][:, frames]
 
 
 def main_person(clip: Floats) -> Floats:

@@ -22,6 +22,7 @@ class Span(NamedTuple):
     label: str
     start: float
     end: float
+    partner: Hashable = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def score_events(live: LiveRecognizer, recordings: Iterable[Untrimmed]) -> Event
             if event.end is None:
                 announced[event.track, event.start] = time
             else:
-                found.append(Span(event.track, event.label, event.start, event.end))
+                found.append(Span(event.track, event.label, event.start, event.end, event.partner))
                 reported.append(time)
         pairs = overlaps(found, recording.actions)
         matched = match(pairs, OVERLAP)
@@ -175,7 +176,8 @@ def overlaps(events: Sequence[Span], actions: Sequence[Span]) -> list[Pair]:
     for index, action in enumerate(actions):
         by_track[None if action.track is None else str(action.track)].append((index, action))
     for event_index, event in enumerate(events):
-        for action_index, action in by_track[str(event.track)] + by_track[None]:
+        partners = [] if event.partner is None else by_track[str(event.partner)]
+        for action_index, action in by_track[str(event.track)] + partners + by_track[None]:
             if (shared := min(event.end, action.end) - max(event.start, action.start)) > 0:
                 union = max(event.end, action.end) - min(event.start, action.start)
                 pairs.append(Pair(shared / union, event_index, action_index, event.label == action.label))

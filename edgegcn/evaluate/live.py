@@ -10,13 +10,15 @@ from edgegcn.data.store import Dataset, Split
 from edgegcn.errors import InputError
 from edgegcn.evaluate.clips import LabelledClips
 from edgegcn.evaluate.events import CurvePoint, EventReport, Untrimmed, score_events
+from edgegcn.evaluate.joined import joined
 from edgegcn.evaluate.run import is_bundle, load_on_device, split_indices
-from edgegcn.evaluate.untrimmed import annotated, degraded, joined, stored
+from edgegcn.evaluate.untrimmed import annotated, degraded, stored
+from edgegcn.models.config import ModelConfig
 from edgegcn.runtime.bundle import Manifest
-from edgegcn.runtime.guard import InputOptions
 from edgegcn.runtime.live.recognizer import LiveRecognizer
 from edgegcn.runtime.live.settings import ASSUMED_FPS
-from edgegcn.runtime.recognizer import load
+from edgegcn.runtime.options import InputOptions
+from edgegcn.runtime.recognizer import from_function, load
 
 _CURVE_THRESHOLDS = (0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
 
@@ -62,11 +64,12 @@ class LiveEvaluation:
         dataset = Dataset(data)
         clips = LabelledClips(dataset, split_indices(dataset, self.split), model.clip, model.labels)
         if dataset.info.recordings:
-            return stored(clips, self.split, model.background)
+            numbers = {number for number, one in enumerate(dataset.info.recordings) if one.split == self.split}
+            return stored(clips, numbers, model.background)
         fps = next(rate for rate in (self.fps, dataset.info.fps, model.fps, ASSUMED_FPS) if rate is not None)
         if not 1 <= fps <= 1000:
             raise InputError(f"expected --fps from 1 to 1000, got {fps:g}")
-        return joined(clips, model.background, fps, live.settings.max_tracks)
+        return joined(clips, live, fps)
 
     @contextlib.contextmanager
     def _open(self, source: str | Path, settings: dict[str, float]) -> Iterator[LiveRecognizer]:
@@ -79,8 +82,11 @@ class LiveEvaluation:
         from edgegcn.models.input_limits import expectations_of
 
         model = load_on_device(source, self.device, self.threads)
-        config = model.config
-        described = (config.clip_format, config.labels, config.streams, config.fps, config.credit)
-        manifest = Manifest(*described, 0, 0, (), config.action_seconds, config.background, config.seen_share)
-        manifest = replace(manifest, expectations=expectations_of(model))
-        yield LiveRecognizer(manifest, model.logits, self.inputs, **settings)
+        manifest = replace(manifest_of(model.config), expectations=expectations_of(model))
+        yield from_function(manifest, model.logits, self.inputs).live(**settings)
+
+
+def manifest_of(config: ModelConfig) -> Manifest:
+    """What the runtime must know to run a model that has no bundle."""
+    described = (config.clip_format, config.labels, config.streams, config.fps, config.credit, 0, 0, ())
+    return Manifest(*described, config.action_seconds, config.background, config.seen_share, live=config.live)

@@ -1,8 +1,7 @@
-"""Where untrimmed recordings come from: the user's own, or a dataset's clips with pauses between them."""
+"""Where untrimmed recordings come from: the user's own files, or a dataset."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,18 +14,15 @@ from edgegcn.data.frames import read_frames
 from edgegcn.data.intervals import checked_actions
 from edgegcn.data.labels import folded
 from edgegcn.data.mapping import Declared
-from edgegcn.data.pauses import SENSOR_NOISE, join, main_person, with_noise
 from edgegcn.data.persons import Frame
-from edgegcn.data.store import Split
 from edgegcn.errors import InputError, blaming
 from edgegcn.evaluate.clips import LabelledClips
 from edgegcn.evaluate.events import Span, Untrimmed
 from edgegcn.runtime.bundle import Manifest
-from edgegcn.runtime.live.settings import ASSUMED_FPS, SLACK
-from edgegcn.skeleton.clips import Floats
+from edgegcn.runtime.live.settings import ASSUMED_FPS
 
-PAUSE_SECONDS = (1, 3)
-_CLIPS_A_RECORDING, _SIDE_BY_SIDE = 200, 32
+_SLACK = 1e-4
+"""Seconds. A time that was rounded to microseconds still counts in its own tick."""
 
 
 def annotated(table: Path, model: Manifest, declared: Declared, fps: float | None) -> Iterator[Untrimmed]:
@@ -54,14 +50,14 @@ def annotated(table: Path, model: Manifest, declared: Declared, fps: float | Non
         )
 
 
-def stored(clips: LabelledClips, split: Split, background: str | None) -> Iterator[Untrimmed]:
-    """The whole recordings of a dataset's split. Each person slot is a track."""
+def stored(clips: LabelledClips, numbers: Container[int], background: str | None) -> Iterator[Untrimmed]:
+    """A dataset's whole recordings with these numbers. Each person slot is a track."""
     info = clips.dataset.info
     names = {info.clips[index].label: clips.names[at] for index, at in zip(clips.indices, clips.labels, strict=True)}
     for index, about in enumerate(info.recordings):
-        if about.split == split:
+        if index in numbers:
             times, keypoints = clips.dataset.recording(index)
-            frames = [
+            frames: list[Frame] = [
                 (time, {slot: pose for slot, pose in enumerate(poses) if pose.any()})
                 for time, poses in zip(times.tolist(), clips.mapped(keypoints).swapaxes(0, 1), strict=True)
             ]
@@ -71,36 +67,6 @@ def stored(clips: LabelledClips, split: Split, background: str | None) -> Iterat
                 if names[one.label] != background:
                     spans.append(Span(track, names[one.label], one.start, one.end))
             yield Untrimmed(frames, spans, float(np.ptp(times)), about.name)
-
-
-def joined(clips: LabelledClips, background: str | None, fps: float, max_tracks: int) -> Iterator[Untrimmed]:
-    """Each subject's clips in a seeded random order. Recordings run side by side, as tracks, to share batches."""
-    by_subject, random = defaultdict(list), np.random.default_rng(0)
-    for position in random.permutation(len(clips.indices)).tolist():
-        by_subject[clips.dataset.info.clips[clips.indices[position]].subject].append(position)
-    groups = [part for positions in by_subject.values() for part in _parts(positions, _CLIPS_A_RECORDING)]
-    for together in _parts(groups, min(_SIDE_BY_SIDE, max_tracks)):
-        motions, actions = [], []
-        for track, positions in enumerate(together):
-            persons = [main_person(clips.keypoints(position)) for position in positions]
-            pauses = (random.uniform(*PAUSE_SECONDS, len(persons) + 1) * fps).astype(int).tolist()
-            motion, spans = join(persons, pauses, random, clips.wanted.confidence)
-            noisy = with_noise(motion, clips.wanted.dimensions, SENSOR_NOISE, random)
-            for position, (first, last) in zip(positions, spans, strict=True):
-                noisy[first : last + 1] = motion[first : last + 1]  # A recorded clip has its own noise.
-                if (label := clips.names[clips.labels[position]]) != background:
-                    actions.append(Span(track, label, first / fps, last / fps))
-            motions.append(noisy)
-        yield Untrimmed(_side_by_side(motions, fps), actions, sum(map(len, motions)) / fps)
-
-
-def _parts(items: list, most: int) -> list[list]:
-    return [items[start : start + most] for start in range(0, len(items), most)]
-
-
-def _side_by_side(motions: list[Floats], fps: float) -> Iterator[Frame]:
-    for frame in range(max(map(len, motions))):
-        yield frame / fps, {track: motion[frame] for track, motion in enumerate(motions) if frame < len(motion)}
 
 
 def degraded(recordings: Iterable[Untrimmed], thin_to: float | None, drop: float) -> Iterator[Untrimmed]:
@@ -114,7 +80,7 @@ def degraded(recordings: Iterable[Untrimmed], thin_to: float | None, drop: float
     def kept(frames: Iterable[Frame]) -> Iterator[Frame]:
         last_tick = None
         for time, people in frames:
-            tick = time if thin_to is None else math.floor((time + SLACK) * thin_to)
+            tick = time if thin_to is None else math.floor((time + _SLACK) * thin_to)
             if (thin_to is None or tick != last_tick) and random.random() >= drop:
                 yield time, people
             last_tick = tick

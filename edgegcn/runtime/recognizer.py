@@ -81,7 +81,6 @@ class Recognizer:
         self.precision: Precision = described.precision.decode()
         self.device_bytes: int = described.device_bytes
         self.plan_sm: int = described.plan_sm
-        self.inputs = InputOptions()
 
     @property
     def streams_a_clip(self) -> float | None:
@@ -136,8 +135,8 @@ class Recognizer:
         return logits
 
     def live(self, **settings: float) -> LiveRecognizer:
-        """Follow one camera's people. `settings` are the fields of `edgegcn.runtime.live.settings.Settings`."""
-        return LiveRecognizer(self.manifest, self.logits, self.inputs, **settings)
+        """Follow one camera's people. `settings` override the model's; `edgegcn.live_profile.SETTINGS` lists them."""
+        return LiveRecognizer(self, **settings)
 
     def close(self) -> None:
         """Free the back end's memory now, without waiting for garbage collection."""
@@ -201,7 +200,6 @@ def open_bundle(path: Path, backend: str, options: Options, inputs: InputOptions
     with interruptible():
         check(_load(os.fsencode(folder.path), byref(given), byref(handle)))
     recognizer = Recognizer(manifest, handle, callbacks)
-    recognizer.inputs = inputs
     return recognizer
 
 
@@ -211,7 +209,6 @@ def from_backend(manifest: Manifest, backend: Backend, inputs: InputOptions | No
     text = json.dumps(asdict(manifest)).encode()
     check(_create(text, byref(callbacks.network(backend)), byref(given), byref(handle)))
     recognizer = Recognizer(manifest, handle, callbacks)
-    recognizer.inputs = inputs or InputOptions()
     return recognizer
 
 

@@ -23,7 +23,8 @@ extern "C" {
 #endif
 
 /* Fill it with edgegcn_live_defaults, then change what you need. Times are in seconds. A person's size is the longest
- * side of the box around their joints. */
+ * side of the box around their joints. In `threshold`, `release` and `min_duration`, NaN gives each class the value
+ * that the model carries for it. */
 typedef struct edgegcn_live_settings {
   double window;       /* How much of a track the model sees at once. */
   double rate;         /* How many times a second each track is scored. */
@@ -31,11 +32,12 @@ typedef struct edgegcn_live_settings {
   double threshold;    /* The smoothed score at which an event begins. */
   double release;      /* The smoothed score below which it ends. */
   double min_duration; /* Anything shorter is not an event. */
-  double min_seen;     /* A window is idle unless this share of its joints was seen. */
+  double min_seen;     /* With less than this share of their joints in view, a person is "hidden". */
   double min_motion;   /* No event begins until some coordinate's standard deviation is this share of a size. */
   double max_gap;      /* How long a track may go unseen before it is lost. */
   double max_speed;    /* In sizes a second. An id that moves faster has been given to somebody else. */
   size_t max_tracks;
+  double pair_distance; /* In sizes. A two-person model scores people who are this near together. 0 for never. */
 } edgegcn_live_settings;
 
 /* One person's raw keypoints in one frame, dense: [joints, channels]. A missing joint is zeros or NaN. */
@@ -46,9 +48,10 @@ typedef struct edgegcn_pose {
 } edgegcn_pose;
 
 typedef struct edgegcn_track {
-  int64_t track;
+  int64_t track;        /* The id that it first had. */
   const char* label;    /* Its event under way, or NULL. */
-  const double* scores; /* [classes], smoothed. Zeros until its window is half full. */
+  const double* scores; /* [classes], smoothed. Zeros until it is first scored. The next track's follow at once. */
+  int64_t pushed_as;    /* The id that it has now: a new id continues a track that has just vanished from its place. */
 } edgegcn_track;
 
 typedef struct edgegcn_event {
@@ -56,6 +59,7 @@ typedef struct edgegcn_event {
   const char* label; /* One of the description's labels. */
   double start, end; /* On the clock of the times that were pushed. `end` is NaN while the event is under way. */
   double confidence; /* The mean of its label's smoothed score. */
+  int64_t partner;   /* The other person, in an action between two. Otherwise the same as `track`. */
 } edgegcn_event;
 
 typedef struct edgegcn_ignored {
@@ -74,11 +78,12 @@ typedef struct edgegcn_update {
   const edgegcn_ignored* ignored; /* The poses of this push that were not used. */
   size_t ignored_count;
   uint64_t windows_scored; /* Since edgegcn_live_open. */
+  const char* other_units; /* What is wrong, for as long as every window has been in other units than the model's. */
 } edgegcn_update;
 
-/* An entry for each of an update's tracks and events: NULL, or why the track is unlike those of training. That is one
- * of the doubts of edgegcn_predict_with_doubts, or "overflow". With "units" or "overflow" a window scores zeros. With
- * any other, events still come, but their confidence and the track's scores are nearly those of a guess. */
+/* An entry for each of an update's tracks and events: NULL, or why the track cannot be trusted. That is one of the
+ * doubts of edgegcn_predict_with_doubts, "overflow" or "hidden". With "units", "overflow" or "hidden", a window scores
+ * zeros. With any other it is scored, but the confidences that you see are nearly those of a guess. */
 typedef struct edgegcn_doubts {
   const char *const *tracks, *const *started, *const *events;
 } edgegcn_doubts;
@@ -104,6 +109,20 @@ EDGEGCN_API edgegcn_status edgegcn_live_doubts(const edgegcn_live* live, edgegcn
 
 /* Ends every track, as at the end of a recording. Pushing may then start again, from any time. */
 EDGEGCN_API edgegcn_status edgegcn_live_finish(edgegcn_live* live, edgegcn_update* update);
+
+/* A tracker, for poses that have no ids. It follows one camera, on one thread at a time. */
+typedef struct edgegcn_linker edgegcn_linker;
+
+/* On failure, *linker is NULL. */
+EDGEGCN_API edgegcn_status edgegcn_linker_open(edgegcn_linker** linker);
+
+/* NULL is allowed. */
+EDGEGCN_API void edgegcn_linker_free(edgegcn_linker* linker);
+
+/* Writes an id for each of a frame's `count` poses, at most 256, to `tracks`. Ids count up from 0, and a person keeps
+ * theirs through an absence of up to 2.5 s. `points` is dense, [count, joints, dimensions], without confidences. */
+EDGEGCN_API edgegcn_status edgegcn_linker_link(edgegcn_linker* linker, double time, const float* points, size_t count,
+                                               size_t joints, size_t dimensions, int64_t* tracks);
 
 #ifdef __cplusplus
 }

@@ -26,6 +26,7 @@ struct Update {
   View<edgegcn_ignored> ignored;
   uint64_t windows_scored;
   edgegcn_doubts doubts;
+  const char* other_units;
 };
 
 // One camera's people. The recognizer must outlive it.
@@ -70,10 +71,35 @@ class Live {
             {update.events, update.event_count},
             {update.ignored, update.ignored_count},
             update.windows_scored,
-            doubts};
+            doubts,
+            update.other_units};
   }
 
   std::unique_ptr<edgegcn_live, Free> handle_;
+};
+
+// Gives ids to one camera's poses.
+class Linker {
+ public:
+  Linker() {
+    edgegcn_linker* opened = nullptr;
+    check(edgegcn_linker_open(&opened));
+    handle_.reset(opened);
+  }
+
+  // `points` is [count, joints, dimensions].
+  std::vector<int64_t> link(double time, const float* points, size_t count, size_t joints, size_t dimensions) {
+    std::vector<int64_t> tracks(count);
+    check(edgegcn_linker_link(handle_.get(), time, points, count, joints, dimensions, tracks.data()));
+    return tracks;
+  }
+
+ private:
+  struct Free {
+    void operator()(edgegcn_linker* linker) const { edgegcn_linker_free(linker); }
+  };
+
+  std::unique_ptr<edgegcn_linker, Free> handle_;
 };
 
 }  // namespace edgegcn

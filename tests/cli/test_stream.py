@@ -1,6 +1,8 @@
 import io
 import json
+import os
 import select
+import signal
 import subprocess
 import sys
 
@@ -24,6 +26,7 @@ def line(time, people, ids=True, timed=True):
 
 
 LINES = [line(time, pair(time)) for time in frames(5, 10)]
+COUNTS = "track 5: 1 lift\ntrack 9: 1 kick\n"
 
 
 @pytest.fixture
@@ -46,8 +49,8 @@ def summary(events):
 
 def test_json_lines_give_events(stream):
     code, events, error = stream(LINES)
-    assert (code, error, summary(events)) == (0, "", [(5, "lift", 1, 3), (9, "kick", 2, 4)])
-    assert list(events[0]) == ["track", "label", "start", "end", "confidence", "doubt"]
+    assert (code, error, summary(events)) == (0, COUNTS, [(5, "lift", 1, 3), (9, "kick", 2, 4)])
+    assert list(events[0]) == ["track", "label", "start", "end", "confidence", "doubt", "partner"]
     assert [event["end"] is None for event in stream(LINES, "--starts")[1]] == [True, True, False, False]
 
 
@@ -74,7 +77,7 @@ def test_people_without_ids_are_linked_whatever_their_order(stream):
 )
 def test_a_bad_line_is_named_and_costs_nothing(stream, bad):
     code, events, error = stream([*LINES[:21], bad, "", *LINES[21:]])
-    assert (code, events) == stream(LINES)[:2] and "line 22" in error and error.count("\n") == 1
+    assert (code, events) == stream(LINES)[:2] and "line 22" in error and error.removesuffix(COUNTS).count("\n") == 1
 
 
 def test_keypoints_may_be_flat_or_null(stream):
@@ -98,6 +101,39 @@ def test_keypoints_may_be_flat_or_null(stream):
 def test_a_stream_with_nothing_good_is_one_error(stream, lines, message):
     code, events, error = stream(lines)
     assert (code, events, error.count("\n")) == (2, [], 1) and message in error
+
+
+def test_each_kind_of_bad_line_is_reported_and_so_is_having_nothing_usable(stream):
+    error = stream([*LINES[:5], *["oops"] * 12, *[LINES[5].replace("keypoints", "kpts")] * 60])[2]
+    assert [error.count(words) for words in ("not JSON", "(10 like it", "(100 like it", "nothing usable")] == [
+        2,
+        2,
+        1,
+        1,
+    ]
+
+
+def test_untimed_first_lines_do_not_cost_the_timed_ones(stream):
+    untimed = [line(time, pair(time), timed=False) for time in (0, 0.1, 0.2)]
+    assert summary(stream(untimed + LINES[3:])[1]) == summary(stream(LINES)[1])
+
+
+def test_an_assumed_frame_rate_is_named(stream):
+    untimed = [line(time, pair(time), timed=False) for time in frames(5, 10)]
+    assert stream(untimed)[2].count("taking 30 fps") == 1 and "taking" not in stream(untimed, "--fps", 10)[2]
+    assert summary(stream(LINES[:1] + untimed[1:], "--fps", 10)[1])[1:] == summary(stream(LINES)[1])[1:]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_mid_frame_ends_the_events_under_way(stream, monkeypatch, number):
+    def signalling(event):
+        if event.end is None:
+            os.kill(os.getpid(), number)
+        return json.dumps(vars(event))
+
+    monkeypatch.setattr("edgegcn.cli.stream._as_json", signalling)
+    code, events, error = stream([line(time, {1: acting(time, (1, 9))}) for time in frames(9, 10)], "--starts")
+    assert code == 130 and 2 < events[1]["end"] < 3 and "track 1: 1 lift" in error
 
 
 def test_times_in_milliseconds_and_people_half_seen_are_pointed_out(stream):

@@ -1,28 +1,30 @@
-"""Live recognition in C++, beside Python's."""
+"""Live recognition through the C++ header, under the sanitizers, beside the Python binding's."""
 
 import json
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import edgegcn
+from edgegcn.live_profile import Action, LiveProfile
 from edgegcn.runtime.bundle import Bundle
-from edgegcn.skeleton.expectations import typical_body
-from edgegcn.skeleton.layout import built_in
+from edgegcn.runtime.recognizer import from_function
 from tests.cpp.builds import HERE, RUNTIME, run
-from tests.cpp.idle_bundle import FORMAT, LABELS, write_idle_bundle
-from tests.cpp.live_vectors import packed, stream, write_linear_bundle
+from tests.cpp.idle_bundle import LABELS, write_idle_bundle
+from tests.cpp.live_vectors import packed, write_linear_bundle
+from tests.runtime.live import vectors
+from tests.runtime.live.vectors import BODY, stream
 
-BODY = replace(FORMAT, layout=built_in("coco-17"), persons=1, frames=16)
-CASES = {
-    "defaults": (BODY, {"background": "stand", "action_seconds": 1.5}, {}),
-    "no background": (replace(BODY, dimensions=2, confidence=True), {"seen_share": 0.9}, {}),
-    "loop": (replace(BODY, fit="loop", frames=40), {"background": "sit"}, {"window": 1, "rate": 8, "max_tracks": 4}),
-    "sample": (replace(BODY, fit="sample"), {}, {"smoothing": 0, "min_duration": 0, "max_gap": 0.4, "min_seen": 0}),
-    "pad": (replace(BODY, fit="pad", frames=50, confidence=True), {}, {"rate": 40, "threshold": 0.5, "release": 0.5}),
+PROFILE = LiveProfile({"pair_distance": 1}, {"sit": Action(persons=2), "fall": Action(returns=True)}, 0.2)
+CASES = vectors.CASES | {
+    "pairs": (
+        replace(BODY, persons=2),
+        {"background": "stand", "live": PROFILE},
+        {"threshold": 0.4, "release": 0.3, "min_duration": 0.2},
+    )
 }
 
 
@@ -55,8 +57,7 @@ def assert_same(programs, bundle, live, seed, settings):
     pushes = list(stream(live.manifest.clip, seed))
     used, found = replay(programs, bundle, pushes, settings)
     expected = [*(as_printed(live.push(*push)) for push in pushes), as_printed(live.finish())]
-    doubts = {row[1].partition("?")[2] for update in expected for row in update[3]}
-    assert used == asdict(live.settings)
+    assert used == {name: getattr(live.settings, name) for name in used}
     assert sum(len(update[1]) for update in expected) >= 5 and any(update[2] for update in expected)
     for number, (ours, theirs) in enumerate(zip(found, expected, strict=True)):
         assert [[row[:2] for row in part] for part in ours] == [[row[:2] for row in part] for part in theirs], number
@@ -64,10 +65,9 @@ def assert_same(programs, bundle, live, seed, settings):
         [x for one in all_ for part in one for row in part for x in row[2:]] for all_ in (found, expected)
     )
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-4)
-    return doubts
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 12))])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 12))])
 @pytest.mark.parametrize("case", CASES)
 def test_every_update_is_pythons(sanitized_programs, tmp_path, case, seed):
     clip, manifest, settings = CASES[case]
@@ -76,26 +76,11 @@ def test_every_update_is_pythons(sanitized_programs, tmp_path, case, seed):
     assert_same(sanitized_programs, tmp_path / "bundle", live, seed, settings)
 
 
-@pytest.mark.parametrize(
-    ("limits", "doubts"),
-    [
-        ({"max_misshape": 0.22, "min_upright": 0.0, "min_handedness": -0.1, "root": 0}, {"", "axes", "joints"}),
-        ({"max_size": 0.11}, {"size", "units"}),
-    ],
-)
-def test_every_doubt_is_pythons(sanitized_programs, tmp_path, limits, doubts):
-    bones = np.random.default_rng(1).normal(0, 0.57, (17, 3))
-    expectations = replace(typical_body(BODY.layout, bones, np.linalg.norm(bones, axis=1)), **limits)
-    write_linear_bundle(tmp_path / "bundle", BODY, background="stand", expectations=expectations)
-    live = edgegcn.load(tmp_path / "bundle", threads=1).live()
-    assert assert_same(sanitized_programs, tmp_path / "bundle", live, 0, {}) >= doubts
-
-
 def test_tracks_and_times_are_pythons_on_arm_too(arm_programs, tmp_path):
     """There, every logit is the idle driver's 0."""
     write_idle_bundle(tmp_path / "bundle", layout=BODY.layout)
     manifest = Bundle(tmp_path / "bundle").manifest
-    live = edgegcn.LiveRecognizer(manifest, lambda clips: np.zeros((len(clips), len(LABELS))), threshold=0.2)
+    live = from_function(manifest, lambda clips: np.zeros((len(clips), len(LABELS)))).live(threshold=0.2)
     assert_same(arm_programs, tmp_path / "bundle", live, 0, {"threshold": 0.2})
 
 

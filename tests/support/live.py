@@ -3,7 +3,6 @@
 import numpy as np
 
 from edgegcn.runtime.bundle import Manifest
-from edgegcn.runtime.live.recognizer import LiveRecognizer
 from edgegcn.runtime.recognizer import from_function
 from edgegcn.skeleton.clips import ClipFormat
 from edgegcn.skeleton.layout import built_in
@@ -42,7 +41,7 @@ class Network:
 
 
 def live(network=None, model=None, **settings):
-    return LiveRecognizer(model or manifest(), network or logits, **settings)
+    return from_function(model or manifest(), network or logits).live(**settings)
 
 
 def acting(time, *spans, joint=HAND, reach=0.5, x=0.0):

@@ -10,9 +10,10 @@ import numpy as np
 from tqdm import tqdm
 
 from edgegcn.data.mapping import Declared, map_poses
-from edgegcn.data.persons import Frame, Linker
+from edgegcn.data.persons import Frame
 from edgegcn.data.recording import Recording, require_size, tracks_from_ids
 from edgegcn.errors import InputError, blaming
+from edgegcn.runtime.live.linker import Linker
 from edgegcn.skeleton.clips import Floats, PoseFormat
 from edgegcn.skeleton.layout import built_in
 from edgegcn.video.address import safe_name
@@ -51,7 +52,7 @@ def _shots(source: str | Path) -> Iterator[Shot]:
             for number, picture in enumerate(pictures):
                 poses = estimator.estimate(picture)
                 anybody |= len(poses) > 0
-                yield Shot(*picture, dict(zip(linker.link(number, poses[..., :2]), poses, strict=True)))
+                yield Shot(*picture, dict(zip(linker.link(number, poses[..., :2], picture.time), poses, strict=True)))
                 bar.update(min(picture.time, opened.seconds or 0) - bar.n)
     if not anybody:
         raise InputError("nobody was found in the video")

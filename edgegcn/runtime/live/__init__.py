@@ -1,1 +1,1 @@
-"""Live recognition: poses in, events out. runtime/src/live/ is its twin in C++, and tests hold the two together."""
+"""Live recognition: poses in, events out. These bind runtime/include/edgegcn_live.h."""

@@ -1,5 +1,6 @@
 // The C boundary of live recognition.
 #include "c_boundary.hpp"
+#include "live/linker.hpp"
 #include "live/live.hpp"
 
 using namespace edgegcn::detail;
@@ -8,9 +9,10 @@ struct edgegcn_live : Live {
   using Live::Live;
 };
 
+struct edgegcn_linker : Linker {};
+
 edgegcn_status edgegcn_live_defaults(const edgegcn_recognizer* recognizer, edgegcn_live_settings* settings) {
-  return guarded(
-      [&] { *required(settings, "settings") = default_settings(required(recognizer, "recognizer")->description); });
+  return guarded([&] { *required(settings, "settings") = default_settings(*required(recognizer, "recognizer")); });
 }
 
 edgegcn_status edgegcn_live_open(const edgegcn_recognizer* recognizer, const edgegcn_live_settings* settings,
@@ -18,7 +20,7 @@ edgegcn_status edgegcn_live_open(const edgegcn_recognizer* recognizer, const edg
   return guarded([&] {
     *required(live, "live") = nullptr;
     required(recognizer, "recognizer");
-    *live = new edgegcn_live(*recognizer, settings ? *settings : default_settings(recognizer->description));
+    *live = new edgegcn_live(*recognizer, settings ? *settings : default_settings(*recognizer));
   });
 }
 
@@ -40,5 +42,25 @@ edgegcn_status edgegcn_live_finish(edgegcn_live* live, edgegcn_update* update) {
   return guarded([&] {
     required(update, "update");
     *update = required(live, "live")->finish();
+  });
+}
+
+edgegcn_status edgegcn_linker_open(edgegcn_linker** linker) {
+  return guarded([&] {
+    *required(linker, "linker") = nullptr;
+    *linker = new edgegcn_linker;
+  });
+}
+
+void edgegcn_linker_free(edgegcn_linker* linker) { delete linker; }
+
+edgegcn_status edgegcn_linker_link(edgegcn_linker* linker, double time, const float* points, size_t count,
+                                   size_t joints, size_t dimensions, int64_t* tracks) {
+  return guarded([&] {
+    if (count) {
+      required(points, "points");
+      required(tracks, "tracks");
+    }
+    required(linker, "linker")->link(time, points, count, joints, dimensions, tracks);
   });
 }

@@ -1,56 +1,107 @@
 #include "live/detector.hpp"
 
+#include <algorithm>
+
 namespace edgegcn::detail {
+namespace {
 
-void Detector::update(double time, const double* probabilities, Events& events) {
-  const double kept = settings_.smoothing ? std::exp((scored_at_ - time) / settings_.smoothing) : 0;
-  for (size_t label = 0; label < scores_.size(); ++label) {
-    scores_[label] = probabilities[label] + kept * (scores_[label] - probabilities[label]);
-  }
-  scored_at_ = time;
-  if (hedging_) {
-    hedged_ = scores_;
-    for (double& score : hedged_) score = hedged(score, scores_.size());
-  }
+// An action has begun somewhat before its score reaches the threshold. This is a share of the lookahead.
+constexpr double kHeadStart = 0.4;
+// An out-and-back action is not over while the body is further out than this, for up to so many windows.
+constexpr double kStillOut = 0.5, kLongestHold = 3;
 
-  if (label_ != kNone && scores_[label_] < settings_.release) close(time, events);
-  if (label_ == kNone) open(time);
-  if (label_ == kNone) return;
+}  // namespace
+
+void Detector::update(const Window& window, const double* probabilities, Events& events) {
+  const double time = window.moment();
+  smooth(time, probabilities);
+  const size_t best = strongest();
+  if (is_busy()) {
+    const bool outscored = rules_.has_profile && best != kNone && scores_[best] > scores_[label_];
+    // Another class's brief lead during a hold is the same movement, misread.
+    if (is_over(window) ||
+        (outscored && !(confirmed_ && rules_.actions[best].returns && excursion_.progress() > kStillOut))) {
+      close(time, events);
+    }
+  }
+  if (!is_busy() && best != kNone) open(best, window);
+  if (!is_busy() || !std::isnan(faded_at_)) return;
   total_ += scores_[label_];
   ++count_;
-  if (!confirmed_ && time - start_ >= settings_.min_duration - kSlack) {
+  if (!confirmed_ && time - opened_at_ >= rules_.actions[label_].min_duration - kSlack) {
     confirmed_ = true;
     events.started.push_back(event(NAN));
     events.started_doubts.push_back(doubt_);
   }
 }
 
-void Detector::set_verdict(const Verdict& verdict) {
-  doubt_ = verdict.doubt();
-  hedging_ = doubt_ && verdict.kind != Verdict::units && verdict.kind != Verdict::overflow;
-}
-
-edgegcn_event Detector::event(double end) const {
-  const double confidence = total_ / count_;
-  return {track_, model_.labels[label_], start_, end, doubt_ ? hedged(confidence, scores_.size()) : confidence};
-}
-
-void Detector::open(double time) {
+void Detector::smooth(double time, const double* probabilities) {
+  const double kept = rules_.settings.smoothing ? std::exp((scored_at_ - time) / rules_.settings.smoothing) : 0;
   for (size_t label = 0; label < scores_.size(); ++label) {
-    if (scores_[label] < settings_.threshold || model_.labels[label] == model_.background) continue;
-    if (label_ == kNone || scores_[label] > scores_[label_]) label_ = label;
+    scores_[label] = probabilities[label] + kept * (scores_[label] - probabilities[label]);
   }
-  start_ = time;
+  scored_at_ = time;
+}
+
+size_t Detector::strongest() const {
+  size_t best = kNone;
+  for (size_t label = 0; label < scores_.size(); ++label) {
+    const Action& action = rules_.actions[label];
+    if (!(partner_ == track_ ? action.by_one : action.by_two) || scores_[label] < action.threshold) continue;
+    if (best == kNone || scores_[label] > scores_[best]) best = label;
+  }
+  return best;
+}
+
+// A window cannot tell a long hold at the top of an exercise from standing still, but the way there can.
+bool Detector::is_over(const Window& window) {
+  const Action& action = rules_.actions[label_];
+  if (action.returns) excursion_.follow(window.pose_at_moment(), rules_.format);
+  if (scores_[label_] >= action.release) {
+    faded_at_ = NAN;
+    return false;
+  }
+  if (std::isnan(faded_at_)) faded_at_ = scored_at_;
+  const bool is_held = confirmed_ && excursion_.progress() > kStillOut;
+  if (!is_held && action.returns) faded_at_ = scored_at_;
+  return !is_held || scored_at_ - faded_at_ > kLongestHold * rules_.settings.window;
+}
+
+void Detector::open(size_t label, const Window& window) {
+  label_ = label;
+  opened_at_ = scored_at_;
+  const double head_start = rules_.has_profile ? kHeadStart * rules_.lookahead : 0;
+  start_ = std::min(std::max({opened_at_ - head_start, free_since_, window.first()}), opened_at_);
   total_ = count_ = 0;
+  if (rules_.actions[label].returns) excursion_.start(window.pose_at_moment(), rules_.format);
 }
 
 void Detector::close(double time, Events& events) {
   if (confirmed_) {
-    events.ended.push_back(event(time));
+    free_since_ = std::isnan(faded_at_) ? std::max(time, start_) : faded_at_;
+    events.ended.push_back(event(free_since_));
     events.ended_doubts.push_back(doubt_);
   }
   label_ = kNone;
   confirmed_ = false;
+  faded_at_ = NAN;
+  excursion_ = {};
+}
+
+void Detector::set_verdict(const Verdict& verdict) {
+  doubt_ = verdict.doubt();
+  hedging_ = doubt_ && verdict.kind != Verdict::units && verdict.kind != Verdict::overflow;
+  proven_ = proven_ || verdict.kind == Verdict::ordinary;
+}
+
+double* Detector::write_scores(double* out) const {
+  for (double score : scores_) *out++ = hedging_ ? hedged(score, scores_.size()) : score;
+  return out;
+}
+
+edgegcn_event Detector::event(double end) const {
+  const double mean = total_ / count_;
+  return {track_, rules_.model.labels[label_], start_, end, doubt_ ? hedged(mean, scores_.size()) : mean, partner_};
 }
 
 }  // namespace edgegcn::detail

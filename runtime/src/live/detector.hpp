@@ -1,11 +1,12 @@
-// From one track's scores to its events: smoothing, hysteresis and a minimum duration.
+// From the scores of one person, or one pair, to their events: smoothing, hysteresis and a minimum duration.
 #pragma once
 
 #include <cmath>
 #include <vector>
 
 #include "input/guard.hpp"
-#include "live/settings.hpp"
+#include "live/excursion.hpp"
+#include "live/window.hpp"
 
 namespace edgegcn::detail {
 
@@ -14,37 +15,47 @@ struct Events {
   std::vector<const char*> started_doubts, ended_doubts;
 };
 
-// A track has at most one candidate, which becomes an event once it has lasted `min_duration`.
+// There is at most one candidate, which becomes an event once it has lasted its class's `min_duration`.
 class Detector {
  public:
-  Detector(int64_t track, const edgegcn_description& model, const Settings& settings)
-      : track_(track), model_(model), settings_(settings), scores_(model.classes) {}
+  // For one person, `partner` is `track`.
+  Detector(const Rules& rules, int64_t track, int64_t partner)
+      : rules_(rules), track_(track), partner_(partner), scores_(rules.model.classes) {}
 
-  void update(double time, const double* probabilities, Events& events);
+  // Takes the network's probabilities for the window as it is now.
+  void update(const Window& window, const double* probabilities, Events& events);
   void close(double time, Events& events);
-  // A hold within an action is the network's to judge, if it has a background class to say that it is over.
-  bool may_be_still() const { return label_ != kNone && model_.background; }
   void set_verdict(const Verdict& verdict);
+
+  bool is_busy() const { return label_ != kNone; }
+  // A hold within an action is the network's to judge, if it has a background class to say that it is over.
+  bool may_be_still() const { return is_busy() && rules_.model.background; }
+  bool is_proven() const { return proven_; }
   const char* doubt() const { return doubt_; }
-  edgegcn_track state() const {
-    return {track_, confirmed_ ? model_.labels[label_] : nullptr, (hedging_ ? hedged_ : scores_).data()};
-  }
+  const char* label() const { return confirmed_ ? rules_.model.labels[label_] : nullptr; }
+  // Returns the end of what it wrote. A doubt evens out these scores, but not those that events come from.
+  double* write_scores(double* out) const;
 
  private:
   static constexpr size_t kNone = -1;
 
-  void open(double time);
+  void smooth(double time, const double* probabilities);
+  // The highest-scoring class that has reached its threshold, or kNone.
+  size_t strongest() const;
+  bool is_over(const Window& window);
+  void open(size_t label, const Window& window);
   edgegcn_event event(double end) const;
 
-  int64_t track_;
-  const edgegcn_description& model_;
-  const Settings& settings_;
-  // A doubt evens out the scores that callers see, but not those that events come from: no fall is dropped.
-  std::vector<double> scores_, hedged_;
+  const Rules& rules_;
+  int64_t track_, partner_;
+  std::vector<double> scores_;
   const char* doubt_ = nullptr;
   size_t label_ = kNone;
-  bool confirmed_ = false, hedging_ = false;
-  double scored_at_ = -INFINITY, start_ = 0, total_ = 0, count_ = 0;
+  bool confirmed_ = false, hedging_ = false, proven_ = false;
+  double scored_at_ = -INFINITY, free_since_ = -INFINITY;
+  // Of the candidate. `faded_at_` is when its score fell below the release, or NaN while it is above.
+  double opened_at_ = 0, start_ = 0, faded_at_ = NAN, total_ = 0, count_ = 0;
+  Excursion excursion_;
 };
 
 }  // namespace edgegcn::detail

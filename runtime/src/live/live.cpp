@@ -4,199 +4,164 @@
 #include <utility>
 
 #include "failure.hpp"
-#include "live/poses.hpp"
 
 namespace edgegcn::detail {
 namespace {
 
 constexpr char kLate[] = "its time is not after that of its last pose";
-// Seconds. Beyond it, a double cannot tell one frame's time from the next precisely enough.
-constexpr double kMaxTime = 1e11;
 // A crowd does not fit the cache, so a track is fetched this many poses before its turn.
 constexpr size_t kAhead = 4;
+// So many frames in a row, each more than max_gap after the last, are no accident.
+constexpr uint64_t kSuspectGaps = 10;
 
-void softmax(const float* logits, std::vector<double>& out) {
-  const double largest = *std::max_element(logits, logits + out.size());
-  double total = 0;
-  for (size_t label = 0; label < out.size(); ++label) total += out[label] = std::exp(logits[label] - largest);
-  for (double& odds : out) odds /= total;
-}
-
-WindowPlan plan_for(const Recognizer& recognizer, const Settings& settings) {
-  const ClipFormat& format = recognizer.format();
-  return {format, settings, window_samples(format, recognizer.description.fps, settings.window)};
+template <typename Wanted>
+std::vector<Track*> those_of(const Tracks& tracks, Wanted is_wanted) {
+  std::vector<Track*> found;
+  for (const auto& track : tracks.all()) {
+    if (is_wanted(*track)) found.push_back(track.get());
+  }
+  return found;
 }
 
 }  // namespace
 
 Live::Live(const Recognizer& recognizer, const Settings& settings)
     : recognizer_(recognizer),
-      plan_(plan_for(recognizer, checked(settings))),
-      wrong_shape_(concat("expected [", plan_.format.joints, ", ", plan_.format.channels(), "] numbers (",
-                          plan_.format.layout, ")")),
+      rules_(recognizer, settings),
+      wrong_shape_(concat("expected [", rules_.format.joints, ", ", rules_.format.channels(), "] numbers (",
+                          rules_.format.layout, ")")),
       no_room_(concat("there are already ", settings.max_tracks, " tracks (see max_tracks)")),
-      pose_(plan_.format.pose_floats()) {
-  const edgegcn_description& model = recognizer.description;
-  for (size_t label = 0; label < model.classes; ++label)
-    idle_scores_.push_back(model.labels[label] == model.background);
+      tracks_(rules_),
+      scorer_(recognizer, rules_),
+      pose_(rules_.format.pose_floats()) {
+  if (!rules_.model.background) {
+    warn(
+        "this model has no background class, so it will take any movement for one of its actions, and stillness for "
+        "none (see min_motion); `edgegcn train --live` trains one for live use");
+  }
+  if (rules_.model.persons > 1 && !rules_.has_profile && !settings.pair_distance) {
+    warn(
+        "this model takes two people, but does not say which actions need both, so each is scored alone; set "
+        "pair_distance to about 2 to score neighbours together, or use `edgegcn train --live`");
+  }
 }
 
 edgegcn_update Live::push(double time, const edgegcn_pose* poses, size_t count) {
-  if (!(std::abs(time) <= kMaxTime)) {
-    fail(EDGEGCN_INPUT_ERROR, "expected a time in seconds within ±", kMaxTime, ", got ", time);
-  }
+  check_time(time);
   shape_proven_ = shape_proven_ || std::any_of(poses, poses + count, [&](auto& pose) { return is_well_formed(pose); });
   if (count && !shape_proven_) {
     fail(EDGEGCN_INPUT_ERROR, "track ", poses->track, ": ", wrong_shape_, "; got ",
          poses->keypoints ? concat("shape [", poses->joints, ", ", poses->channels, "]") : "NULL");
   }
   ignored_.clear();
-  const bool stray = is_stray(time);
-  std::vector<Track*> lost, jumped;
-  for (const auto& track : tracks_) {
-    if (!stray && std::abs(time - track->window.last()) > plan_.settings.max_gap + kSlack) lost.push_back(track.get());
-  }
-  retire(lost);
+  const bool stray = !advance_clock(time);
+  const double max_gap = rules_.settings.max_gap + kSlack;
+  retire(those_of(tracks_, [&](Track& track) { return !stray && std::abs(time - track.window.last()) > max_gap; }));
 
-  std::vector<const edgegcn_pose*> newcomers;
-  std::vector<Due> due;
-  const std::vector<Track*> known = look_up(poses, count);
+  // Looking the tracks up in a loop of its own lets the cache misses overlap.
+  std::vector<Track*> known(count), jumped;
+  for (size_t row = 0; row < count; ++row) known[row] = tracks_.pushed_as(poses[row].track);
+  std::vector<Newcomer> newcomers;
   for (size_t row = 0; row < count; ++row) {
     if (row + kAhead < count && known[row + kAhead]) known[row + kAhead]->window.prefetch();
-    const edgegcn_pose* pose = poses + row;
-    if (!is_well_formed(*pose)) {
-      ignored_.push_back({pose->track, wrong_shape_.c_str()});
+    const edgegcn_pose& pose = poses[row];
+    if (!is_well_formed(pose)) {
+      ignored_.push_back({pose.track, wrong_shape_.c_str()});
       continue;
     }
-    if (!clean(pose->keypoints, plan_.format, pose_.data())) continue;
+    if (!clean(pose.keypoints, rules_.format, pose_.data())) continue;
     recognizer_.guard().prepare(pose_.data(), 1);
     Track* track = known[row];
     if (stray || (track && time <= track->pushed_at)) {
-      ignored_.push_back({pose->track, kLate});
+      ignored_.push_back({pose.track, kLate});
     } else if (track && !track->window.jumped(time, pose_.data())) {
-      track->window.add(time, pose_.data());
-      if (time >= track->due - kSlack) due.push_back({track, time});
+      extend(*track, time, pose_.data());
     } else {
-      if (track) jumped.push_back(track);
-      newcomers.push_back(pose);
+      if (track) jumped.emplace_back(track)->pushed_at = time;
+      newcomers.push_back({pose.track, pose_});
     }
-    if (track && !stray) track->pushed_at = std::max(track->pushed_at, time);
   }
   retire(jumped);
-  for (const edgegcn_pose* pose : newcomers) admit(time, *pose);
-  score(due);
+  admit(newcomers, time);
+
+  const auto is_due = [&](Track& track) { return track.window.last() == time && time >= track.due - kSlack; };
+  const std::vector<Track*> due = those_of(tracks_, is_due);
+  for (Track* track : due) {
+    const double rate = rules_.settings.rate;
+    track->due += (std::floor(std::max(time - track->due + kSlack, 0.0) * rate) + 1) / rate;
+    if (rules_.scores_pairs) tracks_.choose_partner(*track, pending_);
+  }
+  scorer_.score(due, pending_);
   return publish();
 }
 
 edgegcn_update Live::finish() {
   ignored_.clear();
-  std::vector<Track*> all;
-  for (const auto& track : tracks_) all.push_back(track.get());
-  retire(all);
+  retire(those_of(tracks_, [](Track&) { return true; }));
   clock_ = -INFINITY;
   return publish();
 }
 
-// In a loop of its own, where the cache misses overlap.
-std::vector<Live::Track*> Live::look_up(const edgegcn_pose* poses, size_t count) const {
-  std::vector<Track*> known(count);
-  for (size_t row = 0; row < count; ++row) {
-    if (const auto found = by_id_.find(poses[row].track); found != by_id_.end()) known[row] = found->second;
-  }
-  return known;
-}
-
 bool Live::is_well_formed(const edgegcn_pose& pose) const {
-  return pose.keypoints && pose.joints == plan_.format.joints && pose.channels == plan_.format.channels();
+  return pose.keypoints && pose.joints == rules_.format.joints && pose.channels == rules_.format.channels();
 }
 
-// One push from long ago is a stray frame. A second in a row means that the clock has been set back.
-bool Live::is_stray(double time) {
-  clock_doubted_ = time < clock_ - plan_.settings.max_gap && !clock_doubted_;
+// False for a stray frame from long ago. A second such frame in a row means that the clock has been set back.
+bool Live::advance_clock(double time) {
+  if (time != clock_) long_gaps_ = time - clock_ > rules_.settings.max_gap && clock_ > -INFINITY ? long_gaps_ + 1 : 0;
+  if (time != clock_ && long_gaps_ == kSuspectGaps) {
+    warn("frames are more than max_gap apart, so nobody can be followed; expected times in seconds, not milliseconds");
+  }
+  clock_doubted_ = time < clock_ - rules_.settings.max_gap && !clock_doubted_;
   if (!clock_doubted_) clock_ = time;
-  return clock_doubted_;
+  return !clock_doubted_;
 }
 
-void Live::admit(double time, const edgegcn_pose& pose) {
-  if (by_id_.count(pose.track)) return ignored_.push_back({pose.track, kLate});
-  if (tracks_.size() == plan_.settings.max_tracks) return ignored_.push_back({pose.track, no_room_.c_str()});
-  clean(pose.keypoints, plan_.format, pose_.data());
-  recognizer_.guard().prepare(pose_.data(), 1);
-  tracks_.push_back(std::make_unique<Track>(Track{{plan_, time, pose_.data()},
-                                                  {pose.track, recognizer_.description, plan_.settings},
-                                                  time,
-                                                  time + plan_.settings.window / 2,
-                                                  false,
-                                                  false}));
-  by_id_[pose.track] = tracks_.back().get();
+void Live::extend(Track& track, double time, float* pose) {
+  track.window.add(time, pose);
+  track.pushed_at = time;
 }
 
-// Scores what is left of each track first: a tracker often loses a person just as they fall.
+void Live::admit(std::vector<Newcomer>& newcomers, double time) {
+  if (newcomers.empty()) return;
+  const std::vector<Track*> continued = tracks_.continued_by(newcomers, time);
+  std::vector<Newcomer*> strangers;
+  for (size_t row = 0; row < newcomers.size(); ++row) {
+    if (continued[row] && !tracks_.pushed_as(newcomers[row].id)) {
+      tracks_.rename(*continued[row], newcomers[row].id);
+      extend(*continued[row], time, newcomers[row].pose.data());
+    } else {
+      strangers.push_back(&newcomers[row]);
+    }
+  }
+  for (const Newcomer* stranger : strangers) {
+    // Events name a track by its first id, so the track must end when somebody else takes that.
+    if (Track* namesake = tracks_.once_called(stranger->id)) retire({namesake});
+    if (tracks_.pushed_as(stranger->id)) {
+      ignored_.push_back({stranger->id, kLate});
+    } else if (tracks_.all().size() == rules_.settings.max_tracks) {
+      ignored_.push_back({stranger->id, no_room_.c_str()});
+    } else {
+      tracks_.add(stranger->id, time, stranger->pose.data());
+    }
+  }
+}
+
+// Scores what is left of each track first, with its last pose held: a tracker often loses a person just as they fall.
 void Live::retire(const std::vector<Track*>& tracks) {
   if (tracks.empty()) return;
-  std::vector<Due> left;
+  std::vector<Track*> unfinished;
   do {
-    left.clear();
+    unfinished.clear();
     for (Track* track : tracks) {
-      if (track->due > track->window.last() + plan_.settings.window / 2 + kSlack) continue;
+      if (track->due > track->window.last() + rules_.lookahead + kSlack) continue;
       track->window.hold(track->due);
-      left.push_back({track, track->due});
+      track->due += 1 / rules_.settings.rate;
+      unfinished.push_back(track);
     }
-    score(left);
-  } while (!left.empty());
-  for (Track* track : tracks) {
-    track->detector.close(track->window.last(), pending_);
-    by_id_.erase(track->detector.state().track);
-    track->retired = true;
-  }
-  tracks_.erase(std::remove_if(tracks_.begin(), tracks_.end(), [](auto& one) { return one->retired; }), tracks_.end());
-}
-
-void Live::score(const std::vector<Due>& due) {
-  if (due.empty()) return;
-  const ClipFormat& format = plan_.format;
-  const double rate = plan_.settings.rate;
-  std::vector<bool> worthy;
-  std::vector<std::vector<float>> refitted;
-  std::vector<FittedClip> clips;
-  for (const auto& [track, now] : due) {
-    track->due += (std::floor(std::max(now - track->due + kSlack, 0.0) * rate) + 1) / rate;
-    worthy.push_back(track->window.is_worth_scoring(track->detector.may_be_still()));
-    if (!worthy.back()) continue;
-    const edgegcn_clip clip{track->window.cut(), 1, plan_.samples, format.joints, format.channels()};
-    clips.push_back(
-        {format.fit == Fit::resample ? clip.keypoints : refitted.emplace_back(fit_clip(clip, format)).data(), 1});
-  }
-  std::vector<double> probabilities(recognizer_.description.classes);
-  std::vector<float> logits(clips.size() * probabilities.size());
-  recognizer_.logits(clips, logits.data());
-  windows_scored_ += clips.size();
-  std::vector<Verdict> verdicts;
-  std::vector<int64_t> judged;
-  for (size_t index = 0, row = 0; index < due.size(); row += worthy[index++]) {
-    Track& track = *due[index].track;
-    if (worthy[index]) {
-      const float* own = &logits[row * probabilities.size()];
-      const Verdict verdict = judge(track, clips[row], own);
-      const bool usable = verdict.kind != Verdict::units && verdict.kind != Verdict::overflow;
-      usable ? softmax(own, probabilities) : std::fill(probabilities.begin(), probabilities.end(), 0);
-      if (!track.proven || !usable) {
-        verdicts.push_back(verdict);
-        judged.push_back(track.detector.state().track);
-      }
-      track.proven = track.proven || verdict.kind == Verdict::ordinary;
-      track.detector.set_verdict(verdict);
-    }
-    track.detector.update(track.window.middle(), (worthy[index] ? probabilities : idle_scores_).data(), pending_);
-  }
-  warnings_.report(recognizer_.guard(), verdicts, [&](size_t row) { return concat("track ", judged[row]); });
-}
-
-Verdict Live::judge(const Track& track, const FittedClip& clip, const float* logits) const {
-  const Verdict verdict = track.proven ? Verdict{} : recognizer_.guard().judge(clip);
-  const auto is_finite = [](float logit) { return std::isfinite(logit); };
-  const bool overflows = !std::all_of(logits, logits + recognizer_.description.classes, is_finite);
-  return overflows && verdict.kind != Verdict::units ? Verdict{Verdict::overflow} : verdict;
+    scorer_.score(unfinished, pending_);
+  } while (!unfinished.empty());
+  tracks_.remove(tracks, pending_);
 }
 
 edgegcn_doubts Live::doubts() const {
@@ -206,14 +171,20 @@ edgegcn_doubts Live::doubts() const {
 edgegcn_update Live::publish() {
   states_.clear();
   state_doubts_.clear();
-  for (const auto& track : tracks_) {
-    states_.push_back(track->detector.state());
-    state_doubts_.push_back(track->detector.doubt());
+  scores_.resize(tracks_.all().size() * rules_.model.classes);
+  double* scores = scores_.data();
+  for (const auto& track : tracks_.all()) {
+    const Detector* pair = track->pair();
+    const bool shows_pair = pair && (pair->is_busy() || !rules_.scores_singles || !rules_.has_profile);
+    const Detector& shown = shows_pair ? *pair : track->alone;
+    states_.push_back({track->id, shown.label(), scores, track->pushed_as});
+    state_doubts_.push_back(track->hidden ? "hidden" : shown.doubt());
+    scores = shown.write_scores(scores);
   }
   published_ = std::exchange(pending_, {});
   const auto &started = published_.started, &ended = published_.ended;
-  return {states_.data(), states_.size(),  started.data(),  started.size(), ended.data(),
-          ended.size(),   ignored_.data(), ignored_.size(), windows_scored_};
+  return {states_.data(), states_.size(),  started.data(),  started.size(),           ended.data(),
+          ended.size(),   ignored_.data(), ignored_.size(), scorer_.windows_scored(), scorer_.other_units()};
 }
 
 }  // namespace edgegcn::detail

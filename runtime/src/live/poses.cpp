@@ -3,13 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
+#include "failure.hpp"
+
 namespace edgegcn::detail {
 namespace {
 
 // Estimators guess at the joints that they cannot see, and give those a low confidence.
 constexpr float kSureFrom = 0.3f;
+constexpr double kMaxTime = 1e11;
+
+double square(double value) { return value * value; }
 
 }  // namespace
+
+void check_time(double time) {
+  if (!(std::abs(time) <= kMaxTime)) {
+    fail(EDGEGCN_INPUT_ERROR, "expected a time in seconds within ±", kMaxTime, ", got ", time);
+  }
+}
 
 bool clean(const float* raw, const ClipFormat& format, float* pose) {
   const auto in_range = [](float value) { return std::abs(value) <= kMaxCoordinate; };
@@ -45,18 +56,55 @@ float size_of(const float* pose, const ClipFormat& format) {
   return size;
 }
 
-double stride(const float* before, const float* after, const ClipFormat& format) {
+Point centre_of(const float* pose, const ClipFormat& format) {
+  Point centre{};
+  double seen = 0;
+  for (size_t at = 0; at < format.pose_floats(); at += format.channels()) {
+    seen += any_nonzero(pose + at, format.dimensions);
+    for (size_t axis = 0; axis < format.dimensions; ++axis) centre[axis] += pose[at + axis];
+  }
+  for (double& sum : centre) sum /= std::max(seen, 1.0);
+  return centre;
+}
+
+double radius_of(const float* pose, const Point& centre, const ClipFormat& format) {
+  double squares = 0, seen = 0;
+  for (size_t at = 0; at < format.pose_floats(); at += format.channels()) {
+    if (!any_nonzero(pose + at, format.dimensions)) continue;
+    for (size_t axis = 0; axis < format.dimensions; ++axis) squares += square(pose[at + axis] - centre[axis]);
+    ++seen;
+  }
+  return std::sqrt(squares / std::max(seen, 1.0));
+}
+
+double distance(const Point& a, const Point& b) {
+  return std::sqrt(square(a[0] - b[0]) + square(a[1] - b[1]) + square(a[2] - b[2]));
+}
+
+Point displacement(const float* before, const float* after, const ClipFormat& format) {
+  Point moved{};
+  double both = 0;
+  for (size_t at = 0; at < format.pose_floats(); at += format.channels()) {
+    if (!any_nonzero(before + at, format.dimensions) || !any_nonzero(after + at, format.dimensions)) continue;
+    for (size_t axis = 0; axis < format.dimensions; ++axis) moved[axis] += after[at + axis] - before[at + axis];
+    ++both;
+  }
+  for (double& sum : moved) sum /= std::max(both, 1.0);
+  return moved;
+}
+
+std::optional<double> stride(const float* before, const float* after, const ClipFormat& format, const Point& expected) {
   double total = 0, both = 0;
   for (size_t at = 0; at < format.pose_floats(); at += format.channels()) {
     if (!any_nonzero(before + at, format.dimensions) || !any_nonzero(after + at, format.dimensions)) continue;
-    float square = 0;
-    for (size_t axis = at; axis < at + format.dimensions; ++axis) {
-      square += (after[axis] - before[axis]) * (after[axis] - before[axis]);
+    double squares = 0;
+    for (size_t axis = 0; axis < format.dimensions; ++axis) {
+      squares += square(after[at + axis] - before[at + axis] - expected[axis]);
     }
-    total += std::sqrt(square);
+    total += std::sqrt(static_cast<float>(squares));
     ++both;
   }
-  return total / std::max(both, 1.0);
+  return both ? std::optional(total / both) : std::nullopt;
 }
 
 double motion(const float* poses, size_t samples, const ClipFormat& format) {

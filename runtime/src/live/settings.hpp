@@ -1,5 +1,7 @@
-// The settings of live recognition. edgegcn/runtime/live/ is the specification of everything in this folder.
+// The settings of live recognition, and the defaults that a model carries.
 #pragma once
+
+#include <vector>
 
 #include "edgegcn_live.h"
 #include "recognizer.hpp"
@@ -8,12 +10,28 @@ namespace edgegcn::detail {
 
 using Settings = edgegcn_live_settings;
 
-// Seconds. Times that are meant to be equal still are, after rounding to microseconds or counting from 1970.
-inline constexpr double kSlack = 1e-4;
+// How one class becomes events.
+struct Action {
+  double threshold, release, min_duration;
+  bool by_one, by_two;  // Whether one person alone, or a pair, can perform it. Neither, for the background.
+  bool returns;         // Whether it goes out from a pose and back again.
+};
 
-Settings default_settings(const edgegcn_description& model);
-const Settings& checked(const Settings& settings);
-// A model that stretches its clips gets its own length. Any other gets the frame rate that it was trained at.
-size_t window_samples(const ClipFormat& format, double fps, double window);
+// What every track of one camera shares: the model's live profile, with the caller's settings applied.
+struct Rules {
+  Rules(const Recognizer& recognizer, const Settings& chosen);
+
+  double step() const { return settings.window / static_cast<double>(samples - 1); }
+
+  const edgegcn_description& model;
+  const ClipFormat& format;
+  Settings settings;
+  size_t samples;    // In a window.
+  double lookahead;  // Seconds from the moment that a window's score is about to its end.
+  bool has_profile, scores_singles = false, scores_pairs = false;
+  std::vector<Action> actions;  // By class.
+};
+
+Settings default_settings(const Recognizer& recognizer);
 
 }  // namespace edgegcn::detail

@@ -67,8 +67,8 @@ def test_one_action_may_follow_another_at_once():
     [
         ({"treshold": 0.5}, "did you mean 'threshold'"),
         ({"window": 0}, "window from 0.1"),
-        ({"rate": np.nan}, "rate from"),
-        ({"smoothing": "1"}, "smoothing from"),
+        ({"rate": np.nan}, "for rate"),
+        ({"smoothing": "1"}, "for smoothing"),
         ({"max_tracks": 100_001}, "max_tracks from 1 to 100000"),
         ({"max_tracks": 1.5}, "whole number"),
         ({"release": 0.9}, "at most the threshold"),

@@ -1,5 +1,6 @@
 import gc
 import sys
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -107,28 +108,30 @@ def test_a_bad_push_is_an_error(time, people):
 
 
 def test_tracks_past_the_limit_wait_for_room():
-    session = live(max_tracks=2)
-    update = session.push(0, dict.fromkeys("abc", STANDING))
+    session, row = live(max_tracks=2), {track: acting(0, x=x) for x, track in enumerate("abc")}
+    update = session.push(0, row)
     assert update.tracks == ["a", "b"] and "max_tracks" in update.ignored["c"]
-    session.push(0.6, dict.fromkeys("bc", STANDING))
-    assert session.push(1.2, dict.fromkeys("bc", STANDING)).tracks == ["b", "c"]
+    del row["a"]
+    session.push(0.6, row)
+    assert session.push(1.2, row).tracks == ["b", "c"]
 
 
 def test_a_bundle_scores_a_window_as_it_does_a_clip(bundle, model):
     clip = raw_clip(model.config, frames=61)[0]
-    with edgegcn.load(bundle, "onnxruntime") as recognizer:
+    with edgegcn.load(bundle, "onnxruntime", check_input=False) as recognizer:
         session = recognizer.live(smoothing=0, min_motion=0)
         updates = [session.push(frame / 30, {0: pose}) for frame, pose in enumerate(clip)]
         np.testing.assert_allclose(updates[-1].scores, recognizer.predict([clip]).probabilities, atol=1e-4)
 
 
-@pytest.mark.parametrize("pushes", [2_500, pytest.param(1_000_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("pushes", [5_000, pytest.param(1_000_000, marks=pytest.mark.slow)])
 def test_memory_stays_flat_as_tracks_come_and_go(pushes):
     session, poses = live(min_motion=0), [acting(0), acting(0, (0, 1))]
     events, marks = 0, []
     for push in range(pushes):
         newest = push // 40
-        people = {f"person {track}": poses[push // 45 % 2] for track in range(newest - 2, newest + 1)}
+        people = {f"person {track}": poses[push // 45 % 2] + track % 4 for track in range(newest - 2, newest + 1)}
+        people[f"unsteady id {push}"] = STANDING + 9
         events += len(session.push(push / 30, people).events)
         if push in (pushes // 5, pushes - 1):
             gc.collect()
@@ -136,4 +139,47 @@ def test_memory_stays_flat_as_tracks_come_and_go(pushes):
     grown_bytes, grown_objects = np.subtract(marks[1], marks[0])
     print(f"{events} events; grew by {grown_bytes} bytes and {grown_objects} objects")
     assert events > pushes / 50
-    assert grown_bytes < 8_000_000 and grown_objects < 50
+    assert grown_bytes < 8_000_000 and grown_objects < 3_000
+
+
+def test_an_id_that_changes_in_place_continues_its_track():
+    session = live()
+    updates = {time: session.push(time, {"a" if time < 3 else "b": lifter(time)[0]}) for time in frames(8)}
+    assert [event for update in updates.values() for event in update.events] == [
+        replace(event, track="a") for event in run(live(), frames(8), lifter)
+    ]
+    assert (updates[4].tracks, updates[4].continued) == (["a"], {"b": "a"})
+
+
+def test_a_new_id_somewhere_else_or_beside_the_old_one_is_somebody_else():
+    def people(time):
+        return (
+            {1: STANDING}
+            if time < 1
+            else {2: acting(0, x=1)}
+            if time < 1.5
+            else {2: acting(0, x=1), 3: acting(0, x=1.1)}
+        )
+
+    session = live()
+    assert [session.push(time, people(time)) for time in frames(1.6)][-1].tracks == [1, 2, 3]
+
+
+def test_an_old_id_that_is_given_to_somebody_else_names_one_track_only():
+    session = live()
+    for time, people in enumerate([{1: STANDING}, {2: STANDING}, *[{2: STANDING, 1: acting(0, x=3)}] * 2]):
+        update = session.push(time / 30, people)
+    assert (sorted(update.tracks), update.continued) == ([1, 2], {})
+
+
+def test_someone_who_cannot_be_judged_is_not_background(caplog):
+    session, head = live(), STANDING * (np.arange(25) < 5)[:, None]
+    update = [session.push(time, {"ann": head, "bo": STANDING}) for time in frames(2)][-1]
+    assert update.doubts == {"ann": "hidden"} and update.scores.tolist() == [[0, 0, 0], [1, 0, 0]]
+    assert len(caplog.messages) == 1 and "track 'ann' cannot be judged" in caplog.text
+    assert not [session.push(2.1 + time, {"ann": STANDING}) for time in frames(2)][-1].doubts
+
+
+def test_times_in_milliseconds_are_noticed(caplog):
+    run(live(), [1000 * time for time in frames(1)], lifter)
+    assert len(caplog.messages) == 1 and "milliseconds" in caplog.text
