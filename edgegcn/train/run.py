@@ -4,7 +4,7 @@ import json
 import logging
 import math
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from edgegcn.train.phases import link_phase, live_phases, training_phase
 from edgegcn.train.processes import Processes, join
 from edgegcn.train.recipe import Recipe, recipe_for
 from edgegcn.train.settings import Settings, starting_model
+from edgegcn.train.thresholds import Thresholds, fit_thresholds
 
 _log = logging.getLogger("edgegcn")
 _MOST_VALIDATION_CLIPS_KEPT = 2000
@@ -40,6 +41,7 @@ class Validation:
     top1: float
     """Of the saved model, which never learnt these clips; or of a live model before it went on to learn them."""
     classes: list[ClassScore]
+    thresholds: Thresholds | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,10 @@ def run_training(
     validation = None
     if held:
         model, validation = _calibrated(trainer, held, keep_ratios="fusion_weights" in settings.model)
+        if recipe.live:
+            validation = replace(validation, thresholds=_fit_thresholds(model, trainer, held))
+    elif recipe.false_alarms is not None:
+        _log.warning("no clips validate, so the thresholds are not fitted to false_alarms")
     save_model(model, out / MODEL, half)
     tested = evaluate_model(load_model(out / MODEL).to(processes.device), dataset) if dataset.indices("test") else None
     summary = Summary(settings.preset, recipe, len(everything), validation, tested, trainer.history)
@@ -135,3 +141,14 @@ def _calibrated(trainer: Trainer, held: list[int], keep_ratios: bool) -> tuple[M
     fused = model.fused(logits)
     classes = class_scores(confusion(fused, labels), config.labels)
     return model, Validation(len(held), subjects, fusion, accuracy(fused, labels).top1, classes)
+
+
+def _fit_thresholds(model: Model, trainer: Trainer, held: list[int]) -> Thresholds:
+    """Stores them in `model`. They are fitted with the weights that had not yet learnt the held-out clips."""
+    assert trainer.validated_weights and model.config.live
+    validated = Model(model.config).to(trainer.processes.device).eval()
+    validated.load_state_dict(trainer.validated_weights)
+    thresholds = fit_thresholds(validated, trainer.dataset, held, trainer.recipe.false_alarms)
+    model.config = replace(model.config, live=thresholds.applied_to(model.config.live))
+    _log.info("held out: recall %.2f, %.0f false alarms an hour", thresholds.recall, thresholds.false_alarms_an_hour)
+    return thresholds
