@@ -1,85 +1,143 @@
-"""Time our bundles beside a plain ONNX export of the same networks, in ONNX Runtime: python -m benchmarks.cpu
+"""Time `predict` beside the fastest way to run a plain ONNX export on a CPU: python -m benchmarks.cpu
 
-Both go from raw clips to logits: ours through `predict`, with its checks, and the plain export with none, in whichever
-form and batch size runs fastest. The two take turns, with the same number of threads.
+Both go from raw clips to logits, in turns: ours with its input checks, and the peer with none. The peer is the fastest
+choice of runtime, precision, form, batch size and use of the threads that passes the check that our bundles must.
 """
 
 import argparse
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tabulate import tabulate
 
 import edgegcn
+from benchmarks.peers import Peer, runtimes
 from benchmarks.plain import export_plain, plain_forms
 from benchmarks.workloads import raw_clips, seeded_model
 from edgegcn.bench import machine
-from edgegcn.cli.common import integers, names
 from edgegcn.data.store import Dataset
 from edgegcn.evaluate.clips import LabelledClips
+from edgegcn.export import check_clips
 from edgegcn.export.exporter import export
 from edgegcn.export.request import Request
-from edgegcn.models.config import PRESETS
 from edgegcn.models.model_file import load_model
 from edgegcn.models.network import Model
 from edgegcn.runtime.agreement import compare
-from edgegcn.skeleton.clips import Floats, fill_slots, fit_clip
+from edgegcn.skeleton.clips import Floats
 
-HEADERS = ("Model", "Clips", "Batch", "Plain, ms a clip", "Its form", "Ours, ms a clip", "Ratio", "Same label")
-CLOCKS = {"wall": time.perf_counter, "cpu": time.process_time}
-PLAIN_BATCHES = (1, 4, 16)
-TURN_SECONDS = 0.2
-
-
-@dataclass(frozen=True)
-class Plain:
-    form: str
-    batch: int
-    session: onnxruntime.InferenceSession
-
-    def logits(self, model: Model, clips: Sequence[Floats]) -> Floats:
-        wanted = model.config.clip_format
-        fitted = np.stack([fill_slots(fit_clip(clip, wanted), wanted.persons) for clip in clips])
-        runs = np.split(fitted, len(fitted) // self.batch)
-        return np.concatenate([self.session.run(None, {"keypoints": run})[0] for run in runs])
+HEADERS = ("Model", "Clips", "Batch", "Fastest peer", "ms a clip", "Our back end", "ms a clip", "Ratio")
+TURN_SECONDS = 0.1
+CLOSE_BEHIND = 1.3
+"""A peer within this factor of the fastest in a short trial is timed in full too."""
+_trials: dict[tuple[str, Path], float] = {}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--presets", type=names, default=["edge", "paper"], help="with random weights")
+    parser.add_argument("--presets", nargs="+", default=["lite", "edge"], help="with random weights")
     parser.add_argument("--model", help="in place of the presets: a model file, or default")
+    parser.add_argument("--against", help="give the peers this other model file, at any precision")
     parser.add_argument("--dataset", type=Path, help="for --model: time its test clips, in place of generated ones")
     parser.add_argument("--bundle", type=Path, action="append", help="of --model; may be repeated (default: export it)")
-    parser.add_argument("--batches", type=integers, default=[1, 16])
+    parser.add_argument("--backends", nargs="+", default=["auto"], help="ours")
+    parser.add_argument("--batches", type=int, nargs="+", default=[1, 16])
+    parser.add_argument("--peer-batches", type=int, nargs="+", default=[1, 4, 8, 16], help="the sizes to export at")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--seconds", type=float, default=4, help="for a row, which takes three turns at least")
-    parser.add_argument("--clock", choices=CLOCKS, default="wall", help="cpu, with --threads 1, suits a busy machine")
+    parser.add_argument("--seconds", type=float, default=3, help="for a row, which takes three turns at least")
+    parser.add_argument("--keep", type=Path, help="a folder for the exports, to be used again by the same command")
+    parser.add_argument("--export-only", action="store_true", help="fill --keep, and time nothing")
     arguments = parser.parse_args()
     if (arguments.dataset or arguments.bundle) and not arguments.model:
         parser.error("--dataset and --bundle need --model")
     print(machine.hardware(), machine.versions(), f"{arguments.threads} threads", sep="\n", end="\n\n")
     rows = []
-    for name, model in models(arguments):
-        with tempfile.TemporaryDirectory() as scratch:
-            rows += compared(name, model, Path(scratch), arguments)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in [arguments.model] if arguments.model else arguments.presets:
+            model = load_model(name) if arguments.model else seeded_model(name)
+            rows += compared(Path(name).stem, model, arguments.keep or Path(scratch), arguments)
     print(tabulate(rows, HEADERS, "github", floatfmt=".3g"))
 
 
-def models(arguments: argparse.Namespace) -> Iterator[tuple[str, Model]]:
-    if arguments.model:
-        yield arguments.model, load_model(arguments.model)
+def compared(name: str, model: Model, folder: Path, arguments: argparse.Namespace) -> Iterator[tuple[object, ...]]:
+    bundles = {path.name: path for path in arguments.bundle or ()} or {name: folder / f"{name}.bundle"}
+    if not arguments.bundle and not bundles[name].exists():
+        export(model, bundles[name], Request(targets=("cpu",)))
+    theirs = load_model(arguments.against) if arguments.against else model
+    peers = plain_exports(theirs, folder / f"{name}.{'against' if arguments.against else 'plain'}", arguments)
+    if arguments.export_only:
         return
-    for preset in arguments.presets:
-        yield f"`{preset}`", seeded_model(preset)
-        if PRESETS[preset]["persons"] == 1:
-            yield f"`{preset}` with two slots", seeded_model(preset, persons=2)
+    peers = close_to_fastest(peers if arguments.against else passing(peers, model), theirs, CLOSE_BEHIND**2)
+    ours = [
+        (label, edgegcn.load(path, backend, threads=arguments.threads))
+        for label, path in bundles.items()
+        for backend in arguments.backends
+    ]
+    for batch in arguments.batches:
+        rivals = finalists(peers, batch, theirs, arguments)
+        for what, clips in workloads(model, batch, arguments.dataset).items():
+            calls = [partial(in_batches, peer.logits, clips, batch) for peer in rivals]
+            calls += [partial(in_batches, one.predict, clips, batch) for _, one in ours]
+            times = 1000 * take_turns(calls, arguments.seconds) / len(clips)
+            best = int(np.argmin(times[: len(rivals)]))
+            for (label, one), ms in zip(ours, times[len(rivals) :], strict=True):
+                backend = f"{one.backend} {one.precision}"
+                yield label, what, batch, str(rivals[best]), times[best], backend, ms, times[best] / ms
+
+
+def plain_exports(model: Model, folder: Path, arguments: argparse.Namespace) -> list[Peer]:
+    """Export each form at each batch size, and return each form in each runtime."""
+    folder.mkdir(parents=True, exist_ok=True)
+    forms = plain_forms(model)
+    peers = [Peer(runtime, form, folder, model.config.clip_format) for runtime in runtimes() for form in forms]
+    for peer in peers:
+        for batch in {1, *arguments.peer_batches}:
+            if batch <= max(arguments.batches) and not (file := replace(peer, batch=batch).file).exists():
+                export_plain(forms[peer.form], batch, file)
+    return peers
+
+
+def passing(peers: Sequence[Peer], model: Model) -> list[Peer]:
+    """Those that agree with the FP32 model on a bundle's check clips, as closely as our back ends must."""
+    clips = list(check_clips.generate(model))
+    expected, kept = model.logits(clips), []
+    for peer in peers:
+        agreement = compare(peer.logits(clips), expected, "FP16" if "BF16" in peer.runtime else "FP32")
+        if agreement.holds:
+            kept.append(peer)
+        else:
+            print(f"{peer} fails the check: a logit is off by {agreement.error:.3f}", file=sys.stderr)
+    return kept
+
+
+def finalists(peers: Sequence[Peer], clips: int, model: Model, arguments: argparse.Namespace) -> list[Peer]:
+    """The fastest ways to run `clips` clips. A session for each thread is tried beside one that they all share."""
+    uses = sorted({(1, 1), (arguments.threads, 1), (1, min(clips, arguments.threads))})
+    ways = [replace(peer, threads=threads, copies=copies) for peer in peers for threads, copies in uses]
+    ways = close_to_fastest([way for way in ways if clips % way.copies == 0], model, CLOSE_BEHIND**2)
+    ways = [replace(way, batch=size) for way in ways for size in {1, *arguments.peer_batches}]
+    return close_to_fastest([way for way in ways if clips % (way.batch * way.copies) == 0], model, CLOSE_BEHIND)
+
+
+def close_to_fastest(peers: Sequence[Peer], model: Model, factor: float) -> list[Peer]:
+    """Up to three that are within `factor` of the fastest, in a short trial of each."""
+
+    def seconds_a_clip(peer: Peer) -> float:
+        key = str(peer), peer.folder
+        if key not in _trials:
+            clips = raw_clips(model.config, peer.batch * peer.copies, model.config.persons)
+            # A copy, so that its sessions are closed again.
+            _trials[key] = take_turns([partial(replace(peer).logits, clips)], seconds=0, turns=1)[0] / len(clips)
+        return _trials[key]
+
+    fastest = sorted(peers, key=seconds_a_clip)[:3]
+    return [peer for peer in fastest if seconds_a_clip(peer) <= factor * seconds_a_clip(fastest[0])]
 
 
 def workloads(model: Model, batch: int, dataset: Path | None) -> dict[str, list[Floats]]:
@@ -94,69 +152,25 @@ def workloads(model: Model, batch: int, dataset: Path | None) -> dict[str, list[
     return {f"{len(clips)} test clips": clips}
 
 
-def compared(name: str, model: Model, scratch: Path, arguments: argparse.Namespace) -> Iterator[tuple[object, ...]]:
-    if not arguments.bundle:
-        export(model, scratch / "bundle", Request(targets=("cpu",)))
-    bundles = {path.name: path for path in arguments.bundle or ()} or {name: scratch / "bundle"}
-    ours = {label: edgegcn.load(path, "onnxruntime", threads=arguments.threads) for label, path in bundles.items()}
-    candidates = plain_candidates(model, scratch, arguments)
-    for batch in arguments.batches:
-        fitting = [plain for plain in candidates if batch % plain.batch == 0]
-        plain = fastest(fitting, model, arguments)
-        for what, clips in workloads(model, batch, arguments.dataset).items():
-            calls = [partial(plain.logits, model, clips)]
-            calls += [partial(in_batches, recognizer, clips, batch) for recognizer in ours.values()]
-            expected, *found = (call() for call in calls)
-            theirs, *times = 1000 * take_turns(calls, arguments) / len(clips)
-            for (label, recognizer), logits, ms in zip(ours.items(), found, times, strict=True):
-                agreement = compare(logits, expected, "FP32")
-                if not recognizer.manifest.stages:
-                    agreement.require(f"beside the plain export, {label}")
-                form, same = f"{plain.form}, batch {plain.batch}", f"{agreement.same_labels / len(clips):.1%}"
-                yield label, what, batch, theirs, form, ms, theirs / ms, same
+def in_batches(call: Callable[[list[Floats]], object], clips: list[Floats], batch: int) -> None:
+    for start in range(0, len(clips), batch):
+        call(clips[start : start + batch])
 
 
-def plain_candidates(model: Model, scratch: Path, arguments: argparse.Namespace) -> list[Plain]:
-    """The form that is fastest on one clip, at each batch size."""
-
-    def opened(form: str, batch: int) -> Plain:
-        export_plain(forms[form], batch, scratch / "plain.onnx")
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = arguments.threads
-        session = onnxruntime.InferenceSession(scratch / "plain.onnx", settings, ["CPUExecutionProvider"])
-        return Plain(form, batch, session)
-
-    forms = plain_forms(model)
-    best = fastest([opened(form, 1) for form in forms], model, arguments)
-    return [best, *(opened(best.form, size) for size in PLAIN_BATCHES[1:] if size <= max(arguments.batches))]
-
-
-def fastest(candidates: Sequence[Plain], model: Model, arguments: argparse.Namespace) -> Plain:
-    if len(candidates) == 1:
-        return candidates[0]
-    sizes = np.array([plain.batch for plain in candidates])
-    clips = raw_clips(model.config, sizes.max(), model.config.persons)
-    seconds = take_turns([partial(plain.logits, model, clips[: plain.batch]) for plain in candidates], arguments)
-    return candidates[np.argmin(seconds / sizes)]
-
-
-def in_batches(recognizer: edgegcn.Recognizer, clips: list[Floats], batch: int) -> Floats:
-    parts = [recognizer.predict(clips[start : start + batch]).logits for start in range(0, len(clips), batch)]
-    return np.concatenate(parts)
-
-
-def take_turns(calls: Sequence[Callable[[], object]], arguments: argparse.Namespace) -> Floats:
-    """Each call's median seconds."""
-    clock, times, turns = CLOCKS[arguments.clock], [[] for _ in calls], 0
-    end = time.perf_counter() + arguments.seconds
-    while turns < 3 or time.perf_counter() < end:
-        turns += 1
+def take_turns(calls: Sequence[Callable[[], object]], seconds: float, turns: int = 3) -> Floats:
+    """Each call's median seconds, once it is warm."""
+    times: list[list[float]] = [[] for _ in calls]
+    for call in calls:
+        call()
+    end = time.perf_counter() + seconds
+    while turns > 0 or time.perf_counter() < end:
+        turns -= 1
         for call, own in zip(calls, times, strict=True):
             time.sleep(0.05)  # For the threads of the call before to stop spinning.
-            turn_ends = clock() + TURN_SECONDS
-            while (start := clock()) < turn_ends:
+            turn_ends = time.perf_counter() + TURN_SECONDS
+            while (start := time.perf_counter()) < turn_ends:
                 call()
-                own.append(clock() - start)
+                own.append(time.perf_counter() - start)
     return np.array([np.median(own) for own in times])
 
 

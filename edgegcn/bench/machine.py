@@ -12,7 +12,10 @@ from edgegcn import __version__
 from edgegcn.errors import BackendError
 from edgegcn.runtime.gpu import Gpu
 
-_PACKAGES = ("numpy", "onnxruntime", "cuda-bindings", "torch", "triton", "tensorrt", "tensorrt-rtx", "torch-tensorrt")
+_PACKAGES = (
+    *("numpy", "onnxruntime", "openvino", "cuda-bindings"),
+    *("torch", "triton", "tensorrt", "tensorrt-rtx", "torch-tensorrt"),
+)
 
 
 def hardware(device: int = 0) -> dict[str, Any]:
