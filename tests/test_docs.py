@@ -41,7 +41,7 @@ def test_python_examples(page, folder, bundle, capsys):
 def test_command_examples(page, folder, command, monkeypatch):
     # The real default model is exported elsewhere; a tiny one shows as much here, sooner.
     model_file.save_model(tiny_model(widths=(8,), persons=1, streams=("bone",)), folder / "tiny")
-    monkeypatch.setattr(model_file, "DEFAULT", folder / "tiny")
+    monkeypatch.setattr("edgegcn.packaged.model_path", lambda _: folder / "tiny")
     shutil.copytree(ROOT / "export", "export")
     for line in "".join(blocks(page, "sh")).splitlines():
         code, _, error = command(*shlex.split(line)[1:])
