@@ -30,7 +30,7 @@ _ROLES = {
     "id": r"id",
     "joint": rf"(joint|landmark|key ?point|kpt?|lm|marker|point|body ?part|node)({_NUMBER}| ?type)",
     "label": rf"((class|action|activity|gesture|exercise|pose) ?)?labels?{_NUMBER}"
-    rf"|(class|action|activity|gesture|exercise|category|target|sign){_NUMBER}|pose( ?name| ?class)?",
+    rf"|(class|action|activity|gesture|exercise|category|target|sign){_NUMBER}|pose( ?name| ?class)?|y",
     "clip": rf"(video|vid|clip|sequence|seq|take|trial|recording|sample|session|repetition|rep){_NUMBER}",
     "file": r"((video|clip|image|img|frame|source) ?)?(file|path|file ?name|file ?path)|source|name",
     "subject": rf"(subject|participant|performer|actor){_NUMBER}",
@@ -76,19 +76,22 @@ def find_columns(header: list[str] | None, table: Table) -> Columns:
     if header is not None and len(header) == width - 1:
         header = ["", *header]  # R and pandas can leave the index column without a name.
     if header is None or len(header) != width:
-        if header is not None and sum(len(found) > 1 for found in find_joints(header).values()) > 1:
+        if header is not None and sum(len(found) > 1 for found in find_joints(tuple(header)).values()) > 1:
             raise InputError(f"the header has {len(header)} columns, but the lines below it have {width}")
         return _from_values(table, list(range(width)), Columns([], {}))
-    joints = find_joints(header)
-    taken = {column for channels in joints.values() for column in channels.values()}
-    named = {column: role for column, role in named_roles(header).items() if column not in taken}
+    joints = find_joints(tuple(header))
+    named = named_roles(header)
+    if "joint" in named.values() and len(joints) <= 4 and [name for name, _ in joints].count("") == 1:
+        joints = {("", 0): joints["", 0]}  # A line for each joint, with pixel_x or world_x beside x.
     columns = _from_names(header, named, table)
     if not joints:
         columns = _from_values(table, [column for column in range(width) if column not in named], columns)
     else:
         columns = _with_joints(columns, body_joints(joints))
         if len(joints) == 1:
-            columns = _with_joint_column(columns, table, [column for column in range(width) if column not in taken])
+            columns = _with_joint_column(
+                columns, table, [column for column in range(width) if column not in columns.keypoints]
+            )
     if len(joints) > 1:
         columns = replace(columns, roles={role: at for role, at in columns.roles.items() if role not in _OF_A_JOINT})
     used = {*columns.keypoints, *columns.roles.values(), *columns.clips}
@@ -101,11 +104,18 @@ def find_columns(header: list[str] | None, table: Table) -> Columns:
 
 def named_roles(header: list[str]) -> dict[int, str]:
     """The columns whose names say that they hold no keypoints, each with what it may hold."""
+    taken = {column for channels in find_joints(tuple(header)).values() for column in channels.values()}
     found = {0: "index"} if header[:1] == [""] else {}
-    for column, name in enumerate(" ".join(words(name)) for name in header):
+    for column in (column for column in range(len(header)) if column not in taken):
+        name = " ".join(words(header[column]))
         if role := next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(name)), None):
             found[column] = role
     return found
+
+
+def may_divide(header: list[str]) -> bool:
+    """Whether a header names a column that can start a new clip."""
+    return not {"label", "subject", "split", "clip", "file"}.isdisjoint(named_roles(header).values())
 
 
 def _from_names(header: list[str], named: dict[int, str], table: Table) -> Columns:

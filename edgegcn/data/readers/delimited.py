@@ -1,24 +1,26 @@
 """A table of poses, as one recording or as the clips that its label and video columns mark."""
 
 import functools
+import re
 from pathlib import Path
 
 import numpy as np
 
 from edgegcn.data.labels import folded
 from edgegcn.data.readers import ultralytics
-from edgegcn.data.readers.columns import Columns, find_columns, named_roles
+from edgegcn.data.readers.columns import Columns, find_columns, may_divide, named_roles
+from edgegcn.data.readers.joint_header import find_joints
 from edgegcn.data.readers.joint_lines import gathered
 from edgegcn.data.readers.rows import Rows, changes, codes
-from edgegcn.data.readers.table import Table, parse_rows, split_rows
-from edgegcn.data.readers.text import LOST, head_of
+from edgegcn.data.readers.table import FRACTION, Table, parse_rows, split_rows
+from edgegcn.data.readers.text import LOST, SEPARATORS, cut, head_of
 from edgegcn.data.readers.workbook import table_text
 from edgegcn.data.recording import Indices, Part, Recording, require_size
 from edgegcn.errors import InputError
 from edgegcn.skeleton.clips import MAX_CLIP_FRAMES
 
 _OF_A_CLIP = ("label", "subject", "split")
-_HEAD_LINES = 30
+_HEAD_LINES = 20
 _FEWEST_POSE_COLUMNS = 10
 
 
@@ -73,18 +75,29 @@ def _head(path: Path) -> str:
 
 def _may_be_divided(path: Path) -> bool:
     """Judged from its first lines, so that a plain table is parsed only once."""
-    head = _head(path)
-    if ultralytics.is_text(head):
+    start = head_of(path)
+    if _only_measurements(start) or ultralytics.is_text(start):
         return False
+    first = start.partition("\n")[0]
+    names = cut(first, max(SEPARATORS, key=first.count))
+    if "\n" in start and len(find_joints(tuple(names))) > 1:
+        return may_divide(names)
     try:
-        header, table = _parse(head)
+        header, table = _parse(_head(path))
         columns = find_columns(header, table)
     except InputError:
         return True
-    if columns.dividers or {"clip", "file"} & set(named_roles(header or []).values()):
+    if columns.dividers or may_divide(header or []):
         return True
     # Without names, a class number in the last column, or a line for each joint, shows only further down.
     return not columns.channels and not all(map(table.has_fractions, (columns.keypoints or [0])[-1:]))
+
+
+def _only_measurements(start: str) -> bool:
+    """Whether the first line is numbers that begin and end with a fraction: no header, and no class beside a pose."""
+    line, complete, _ = start.partition("\n")
+    cells = re.split(r"[;\t ]+" if re.search(r"[;\t ]", line) and ", " not in line else ", *", line.strip())
+    return bool(complete) and not line.strip("0123456789+-.,;e\t ") and all(map(FRACTION.search, (cells[0], cells[-1])))
 
 
 def _parse(text: str) -> tuple[list[str] | None, Table]:
@@ -107,10 +120,13 @@ def read_poses(table: Table, columns: Columns) -> Rows:
     poses = table.numbers(columns.keypoints, lost_allowed=True)
     if columns.channels:
         poses = poses.reshape(len(poses), -1, len(columns.channels))
-    cells = {column: np.array(table.text(column)) for column in (*columns.roles.values(), *columns.clips)}
-    for role in {"frame", "time"} & set(columns.roles):
-        if table.is_numeric(columns.roles[role]):
-            cells[columns.roles[role]] = table.numbers([columns.roles[role]])[:, 0]
+    clocks = [
+        column for role, column in columns.roles.items() if role in ("frame", "time") and table.is_numeric(column)
+    ]
+    cells = {
+        column: table.numbers([column])[:, 0] if column in clocks else np.array(table.text(column))
+        for column in (*columns.roles.values(), *columns.clips)
+    }
     rows = Rows(poses, np.array([number for number, _ in table.rows]), cells, columns)
     if rows.ids is not None:
         rows = _without_nobody(rows)

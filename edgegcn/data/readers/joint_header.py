@@ -1,5 +1,6 @@
 """Finding the joints and their channels in a table's header, for `columns.find_columns`."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -16,8 +17,9 @@ Joints = dict[tuple[str, int], dict[str, int]]
 """The column of each channel of each joint. A joint is its name, and how many of that name came before."""
 
 
-def find_joints(header: list[str]) -> Joints:
-    """Follow a header such as `x0, y0` or `LeftWrist.X`."""
+@functools.lru_cache(maxsize=8)
+def find_joints(header: tuple[str, ...]) -> Joints:
+    """Follow a header such as `x0, y0` or `LeftWrist.X`. The result is shared, so leave it unchanged."""
     joints: Joints = {}
     repeats: Counter[tuple[str, str]] = Counter()
     for column, name in enumerate(header):
@@ -31,6 +33,8 @@ def find_joints(header: list[str]) -> Joints:
         joints.setdefault((joint, repeats[joint, channel]), {})[channel] = column
         repeats[joint, channel] += 1
     placed = {joint: found for joint, found in joints.items() if set(found) != {"c"}}
+    if len(placed) > 1 and set(placed.get(("", 0), ())) == {"y"}:
+        del placed["", 0]  # Machine learning's name for the label.
     if not any("c" in found for found in placed.values()):
         _attach_confidences(placed, {joint: found["c"] for joint, found in joints.items() if joint not in placed})
     return placed

@@ -22,8 +22,7 @@ _NO_VALUE = re.compile(r"#([A-Z/0]+[!?]|N/A|#{3,}(?=[,;\t]))|<NA>|(?i:n/?a|none|
 """What spreadsheets and scripts write in place of a number. It makes a line neither a comment nor a title."""
 _SAMPLED_LINES = 12
 _SAMPLED_CELLS = 200
-_MAY_BE_LOST = re.compile(r"\n[\n#<nN]")
-_FRACTION = re.compile(r"[.,]\d*[1-9]|e-", re.IGNORECASE)
+FRACTION = re.compile(r"[.,]\d*[1-9]|e-", re.IGNORECASE)
 _WHOLE_FLOAT = re.compile(r"(?<=\d)\.0$")
 _EXACT_BELOW = 2**53
 
@@ -60,36 +59,45 @@ class Table:
 
     def is_text(self, column: int) -> bool:
         """Whether it has words and no number, not counting what stands for a lost joint."""
-        sample = [cell for cell in self._sample(column) if cell and not _NO_VALUE.fullmatch(cell)]
-        return bool(sample) and not any(map(is_number, sample))
+        sample = self._sample(column)
+        return not any(map(is_number, sample)) and any(cell and not _NO_VALUE.fullmatch(cell) for cell in sample)
 
     def has_fractions(self, column: int) -> bool:
         """Whether it looks like a measurement: some number in it has a decimal part that is not zero."""
-        if self.plain is not None:
-            return bool((np.nan_to_num(self.plain[:, column], posinf=0, neginf=0) % 1).any())
-        return any(is_number(cell) and _FRACTION.search(cell) for cell in self._sample(column))
+        if any(is_number(cell) and FRACTION.search(cell) for cell in self._sample(column)):
+            return True
+        return self.plain is not None and bool((np.nan_to_num(self.plain[:, column], posinf=0, neginf=0) % 1).any())
 
     def _sample(self, column: int) -> list[str]:
         return [row[column] for row in self.cells[:: 1 + len(self.cells) // _SAMPLED_CELLS]]
 
     def numbers(self, columns: list[int], lost_allowed: bool = False) -> Values:
         """[rows, columns]. With `lost_allowed`, the cells of a joint that was not seen read as NaN."""
-        values = self._parse(columns, lost_allowed) if self.plain is None else self.plain[:, columns]
+        if self.plain is None:
+            values = self._parse(columns, lost_allowed)
+        elif columns == list(range(columns[0], columns[-1] + 1)):
+            values = self.plain[:, columns[0] : columns[-1] + 1]  # Usually they stand together, and need no copy.
+        else:
+            values = self.plain[:, columns]
         if (bad := np.isinf(values) if lost_allowed else ~np.isfinite(values)).any():
             row, column = np.argwhere(bad)[0]
             raise InputError(f"{self.place(row, columns[column])} is {values[row, column]}; expected a finite number")
         return values
 
     def _parse(self, columns: list[int], lost_allowed: bool) -> Values:
-        cells = [row[column] for row in self.cells for column in columns]
-        if lost_allowed:
+        whole_rows = columns == list(range(len(self.cells[0])))
+        rows = self.cells if whole_rows else ([row[column] for column in columns] for row in self.cells)
+        cells = list(itertools.chain.from_iterable(rows))
+        text = "\n".join(cells)
+        if lost_allowed and (not cells[0] or not cells[-1] or any(mark in text for mark in ("\n\n", "n", "N"))):
             cells = _lost_as_nan(cells, len(columns))
+            text = "\n".join(cells)
 
         def first(*tests: Callable[[str], object]) -> tuple[str, str]:
             position = next((position for found in tests for position, cell in enumerate(cells) if found(cell)), 0)
             return self.place(position // len(columns), columns[position % len(columns)]), repr(cells[position][:40])
 
-        text = _ungrouped("\n".join(cells))
+        text = _ungrouped(text)
         try:
             # Python reads 1_0 as ten.
             values = np.array(text.replace(",", ".").replace("_", "?").split("\n"), np.float64)
@@ -111,8 +119,6 @@ class Table:
 
 def _lost_as_nan(cells: list[str], width: int) -> list[str]:
     """A joint has at least two coordinates, so an empty cell between two numbers is a slip, and stays an error."""
-    if not _MAY_BE_LOST.search("\n".join(["", *cells, ""])):
-        return cells
     lost = {cell for cell in set(cells) if not cell or LOST.fullmatch(cell)}
     gone = np.array([cell in lost for cell in cells]).reshape(-1, width)
     beside = np.full(gone.shape, width == 1)
@@ -128,7 +134,9 @@ def _lost_as_nan(cells: list[str], width: int) -> list[str]:
 def split_rows(text: str) -> tuple[list[str] | None, list[Line], str | None]:
     """The header, if there is one, the lines below it, and their separator."""
     text = text.replace("\N{MINUS SIGN}", "-")
-    lines = [line for line in filled_lines(text) if not _is_comment(line[1].lstrip())]
+    lines = filled_lines(text)
+    if "#" in text:
+        lines = [line for line in lines if not _is_comment(line[1].lstrip())]
     if not lines:
         raise InputError("the file is empty; expected a frame a line")
     number, longest = max(lines, key=lambda line: len(line[1]))
@@ -174,7 +182,8 @@ def _separator(lines: list[Line]) -> str | None:
         cuts = [[cell for cell in cut(line, separator) if cell and not LOST.fullmatch(cell)] for line in sample]
         return max(2 * _count_numbers(cells) - len(cells) for cells in cuts)
 
-    return max((*SEPARATORS, None), key=numbers_less_words)
+    used = [mark for mark in SEPARATORS if any(mark in line for line in sample)]
+    return max((*(used or SEPARATORS[:1]), None), key=numbers_less_words)
 
 
 def _count_numbers(cells: list[str]) -> int:
@@ -188,16 +197,16 @@ def is_number(cell: str) -> bool:
 def _split_off_header(lines: list[Line], separator: str | None) -> tuple[list[str] | None, list[Line]]:
     """Drop the titles above the first frame, and return the widest of them as the header."""
     usual = cut(lines[len(lines) // 2][1], separator)
-    width, usual_words = len(usual), _word_columns(usual) if _count_numbers(usual) > 1 else None
+    width = len(usual)
 
     def is_heading(line: str) -> bool:
         cells = [cell for cell in cut(line, separator) if cell]
         numbers = _count_numbers(cells) + len(list(filter(_NO_VALUE.fullmatch, cells)))
         if numbers < len(cells) and 2 * numbers < max(width, len(cells)):
             # A line of a name and a lost pose, or of a joint's name and state, is no heading if the others are like it.
-            words_at = _word_columns(cut(line, separator))
+            alike = _word_columns(cut(line, separator)) == _word_columns(usual) and _count_numbers(usual) > 1
             lost_pose = separator is not None and line.count(separator) + 1 >= width > 4 * len(cells)
-            return not (words_at == usual_words and (numbers > 1 or lost_pose))
+            return not (alike and (numbers > 1 or lost_pose))
         counts_columns = len(cells) > 3 and any(
             [cell.removesuffix(".0") for cell in cells] == [str(start + column) for column in range(len(cells))]
             for start in (0, 1)
