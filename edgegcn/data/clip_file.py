@@ -3,13 +3,13 @@
 import functools
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from edgegcn.data.mapping import Declared, clip_of, map_poses
 from edgegcn.data.readers import annotations, archives, arrays, delimited, frame_files, kinect, pose_json, trc
-from edgegcn.data.recording import Recording
+from edgegcn.data.recording import ClipFile, Recording
 from edgegcn.errors import InputError, blaming
 from edgegcn.skeleton.clips import ClipFormat, Floats, fit_clip
 from edgegcn.skeleton.names import natural
@@ -28,18 +28,6 @@ _READERS = {
 """The formats with one clip a file. A file with any other ending is read as a table."""
 TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 SUFFIXES = (*_READERS, *_PICKLES, *_ARCHIVES, *TABLES)
-
-
-@dataclass(frozen=True)
-class ClipFile:
-    """A clip that has been found but not yet read. It has a label, subject or split only if its file gives one."""
-
-    name: str
-    """Its file or folder. A clip among several in one file is FILE#NAME."""
-    read: Callable[[], Recording]
-    label: str | None = None
-    subject: str | None = None
-    split: str | None = None
 
 
 def single(path: Path) -> ClipFile:
@@ -146,12 +134,7 @@ def _clips_in(path: Path) -> list[ClipFile]:
         parts = delimited.read_parts(path) if _is_table(path) else archives.read_parts(path)
     except InputError as error:
         return [ClipFile(str(path), functools.partial(_fail, error))]
-    return [
-        ClipFile(
-            f"{path}#{part.name}" if len(parts) > 1 else str(path), part.read, part.label, part.subject, part.split
-        )
-        for part in parts
-    ]
+    return [replace(part, name=f"{path}#{part.name}" if len(parts) > 1 else str(path)) for part in parts]
 
 
 def _fail(error: InputError) -> Recording:

@@ -114,7 +114,7 @@ class _Reading:
                     self._bones = BoneLengths(len(self.pose.layout))
             yield from self._try(sample, functools.partial(self._convert, sample, recording, self.pose)) or ()
         for note, names in self._notes.items():
-            _log.warning("%s, in %s", note, listing(names, "clips"))
+            _log.warning("%s, in %s", note, listing(names, "clips") if len(names) > 1 else repr(names[0]))
         if self.pose is not None and self._bones is not None:
             # In 2D, a limb that points at the camera is short, so lengths cannot choose between layouts.
             suggest = self.pose.dimensions == 3 and self._to_layout is None

@@ -147,10 +147,10 @@ def _from_list(table: Path) -> list[_Found]:
 def _with_own_labels(found: list[_Found]) -> list[_Found]:
     """Use what the files say about their clips, unless their labels only restate those of their folders."""
     inside = defaultdict(set)
+    lone_folder = len({one.label for one in found} - {""}) <= 1
     for one in found:
-        if one.file.label is not None and one.actions is None:
+        if one.file.label is not None and one.actions is None and (lone_folder or not one.file.label_unsure):
             inside[one.label].add(folded(one.file.label))
-    lone_folder = len({one.label for one in found}) == 1
     named = lone_folder and not all(label.isdecimal() for labels in inside.values() for label in labels)
     own = "" in inside or named or any(len(labels) > 1 for labels in inside.values())
     if own and set(inside) - {""}:
@@ -160,7 +160,7 @@ def _with_own_labels(found: list[_Found]) -> list[_Found]:
     return [
         replace(
             one,
-            label=one.file.label if own and one.file.label else one.label,
+            label=one.file.label if (own or not one.label) and one.file.label else one.label,
             subject=one.subject or one.file.subject,
             part=one.part or one.file.split,
         )

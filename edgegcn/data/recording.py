@@ -94,15 +94,18 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Part:
-    """A clip in a file that may hold several, with what the file says about it."""
+class ClipFile:
+    """A clip that has been found but not yet read. It has a label, subject or split only if its file gives one."""
 
     name: str
+    """Its file or folder. A clip among several in one file is FILE#NAME, of which a reader gives the NAME."""
     read: Callable[[], Recording]
     label: str | None = None
     """Empty for the unlabelled lines of a table with labels."""
     subject: str | None = None
     split: str | None = None
+    label_unsure: bool = False
+    """Whether the label is only a guess, which gives way to a class's folder."""
 
 
 def require_size(frames: int = 0, persons: int = 0) -> None:

@@ -31,6 +31,8 @@ def reshaped(recording: Recording, declared: Layout | None, wanted: Layout | Non
     """
     if recording.axes_unsure and (layout := declared or wanted):
         recording = _frames_first(recording, len(layout))
+    if recording.poses.ndim == 2 and (layout := declared or wanted):
+        recording = _without_leading_clock(recording, len(layout))
     if declared is not None and recording.bare and recording.length == len(recording.poses):
         recording = _joints_gathered(recording, len(declared))
     return _body_of(recording, declared, wanted)
@@ -43,6 +45,19 @@ def _frames_first(recording: Recording, joints: int) -> Recording:
         return recording
     turned = from_slots(poses.swapaxes(0, 1)[None])
     return replace(recording, poses=turned.poses, frames=turned.frames, length=turned.length, tracks=turned.tracks)
+
+
+def _without_leading_clock(recording: Recording, joints: int) -> Recording:
+    """One value too many on each line, of which the first always rises, is a frame number or a time."""
+    first, count = recording.poses[:, 0].astype(np.float64), len(recording.poses)
+    if (recording.poses.shape[1] - 1) / joints not in _CHANNELS or count < 3 or count != recording.length:
+        return recording
+    if not (np.isfinite(first).all() and ((steps := np.diff(first)) > 0).all()):
+        return recording
+    recording = replace(recording, poses=recording.poses[:, 1:])
+    if recording.times is None and np.median(steps) < 1:
+        return replace(recording, times=first, notes=(*recording.notes, "took the first value for the time"))
+    return replace(recording, notes=(*recording.notes, "ignored the first value, which only counts up"))
 
 
 def _joints_gathered(recording: Recording, joints: int) -> Recording:

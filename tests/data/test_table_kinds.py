@@ -42,6 +42,7 @@ MANY_CLIPS = {
     ),
     "a label on the first line only": table("label,{}", lambda frame: f"{LABELS[frame] * (frame % 4 == 0)},{{}}"),
     "a class's number and name": table("class_id,label,{}", lambda frame: f"{len(LABELS[frame])},{LABELS[frame]},{{}}"),
+    "pandas' numbers": table(f",{values(np.arange(34))},label", lambda frame: f"{frame},{{}},{LABELS[frame]}"),
     "no header": table("", lambda frame: f"{LABELS[frame]},{{}}"),
     "no header, and the label last": table("", lambda frame: f"{{}},{LABELS[frame]}"),
     "a joint a line": joint_lines(
@@ -77,6 +78,15 @@ def test_a_new_video_or_a_new_count_starts_a_clip_of_the_folders_class(convert, 
         find_recording(path).read()
 
 
+def test_an_unnamed_number_is_the_label_only_where_nothing_else_can_be(convert, refusal, tmp_path):
+    path = save(tmp_path / "in/a/1.csv", table("", lambda frame: f"{frame // 6},{{}}"))
+    assert convert(path, *COCO)[0].info.labels == ("0", "1")
+    save(tmp_path / "in/b/1.csv", path.read_text().split())
+    assert convert(tmp_path / "in", *COCO)[0].info.labels == ("a", "b")
+    save(path, table("", lambda frame: f"{frame // 6 + 1},{frame // 9 + 1},{{}}"))
+    assert "column 1 or column 2 may be the label" in refusal(path, *COCO)
+
+
 def test_people_in_one_frame_keep_their_own_labels(convert, tmp_path):
     pair = people(2, 5, 17, 2)
     lines = [f"{frame},{who},{'ab'[who]},{values(pair[who, frame])}" for frame in range(5) for who in range(2)]
@@ -96,6 +106,7 @@ ONE_CLIP = {
     "only coordinates": joint_lines("", lambda frame, joint: "{}"),
     "an image's name": table("", lambda frame: f"shot_{frame}.png,{{}}"),
     "a frame id": table("", lambda frame: f"{244 + 2 * frame},{{}}"),
+    "a time": table("", lambda frame: f"{frame / 30:.3f},{{}}"),
     "a frame and a person": table("", lambda frame: f"{3 * frame},7,{{}}"),
 }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgegcn.data.readers.text import require_small, require_small_unzipped
-from edgegcn.data.recording import Part, Recording, from_slots
+from edgegcn.data.recording import ClipFile, Recording, from_slots
 from edgegcn.errors import InputError
 from edgegcn.skeleton.names import words
 
@@ -19,7 +19,7 @@ _LABELS = {"y", "label", "labels", "class", "classes"}
 _CHANNELS = (2, 3, 4)
 
 
-def read_parts(path: Path) -> list[Part]:
+def read_parts(path: Path) -> list[ClipFile]:
     """The file's one clip, or its clips if an array has a label for each."""
     matlab = path.suffix.lower() == ".mat"
     arrays = _load_mat(path) if matlab else _load_npz(path)
@@ -28,10 +28,10 @@ def read_parts(path: Path) -> list[Part]:
     # A label for each frame of one clip is not one for each clip.
     if labels is not None and (keypoints.ndim > 3 or (keypoints.ndim == 3 and keypoints.shape[2] > 4 and not matlab)):
         return [
-            Part(str(index), functools.partial(_recording, clip, matlab, said), _label(label))
+            ClipFile(str(index), functools.partial(_recording, clip, matlab, said), _label(label))
             for index, (clip, label) in enumerate(zip(keypoints, arrays[labels].ravel().tolist(), strict=True))
         ]
-    return [Part("", functools.partial(_read_one, path))]
+    return [ClipFile("", functools.partial(_read_one, path))]
 
 
 def _read_one(path: Path) -> Recording:

@@ -63,6 +63,8 @@ class Columns:
     joints: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()
     """What the user should know: which columns were ignored, and what unnamed ones were taken for."""
+    label_unsure: bool = False
+    """Whether the label is an unnamed number, which could as well be a video's."""
 
     @property
     def dividers(self) -> list[int]:
@@ -211,7 +213,7 @@ def _from_values(table: Table, unnamed: list[int], columns: Columns) -> Columns:
                 roles["joint"] = column
     extras = _beside_a_joint(table, unnamed, roles["joint"]) if "joint" in roles else _beside_a_pose(table, unnamed)
     notes = []
-    for column in extras:
+    for column in sorted(extras, key=lambda column: not table.is_text(column)):  # A class's name before its number.
         role = _role_of_values(table, column, roles)
         if role == "clip":
             clips.append(column)
@@ -219,8 +221,14 @@ def _from_values(table: Table, unnamed: list[int], columns: Columns) -> Columns:
             roles[role] = column
         if role != "frame":
             notes.append(f"took column {column + 1} for the {role}" if role else f"ignored column {column + 1}")
+    numbered = "label" in roles and roles["label"] in extras and not table.is_text(roles["label"])
+    if numbered and (rivals := [column for column in clips if column in extras and not table.is_text(column)]):
+        raise InputError(
+            f"column {roles['label'] + 1} or column {rivals[0] + 1} may be the label; "
+            "name the columns in a header, such as video,subject,label,x0,y0,x1,y1"
+        )
     keypoints = [column for column in unnamed if column not in extras and column != roles.get("joint")]
-    return replace(columns, keypoints=keypoints, roles=roles, clips=clips, notes=tuple(notes))
+    return replace(columns, keypoints=keypoints, roles=roles, clips=clips, notes=tuple(notes), label_unsure=numbered)
 
 
 def _beside_a_joint(table: Table, unnamed: list[int], joint: int) -> list[int]:
@@ -265,14 +273,15 @@ def _role_of_values(table: Table, column: int, roles: dict[str, int]) -> str | N
     if "joint" in roles and column > roles["joint"]:
         return "state" if table.is_text(column) and "state" not in roles and len(runs) > poses else None
     if table.is_text(column):
-        if IMAGE.search(first) or (not _repeats(runs) and 4 * len(runs) > poses and re.search(r"\d", first)):
+        if IMAGE.search(first) or (not _repeats(runs) and 2.5 * len(runs) > poses and re.search(r"\d", first)):
             return "frame" if "frame" not in roles else None
         return "clip" if "label" in roles or re.search(r"\d|\.\w+$", first) else "label"
     steps = np.diff(table.numbers([column], lost_allowed=True)[:, 0])
     rises, falls = (steps > 0).sum(), (steps < 0).sum()
     if table.has_fractions(column):
         return "time" if "time" not in roles and rises > 4 * falls else None
-    if "frame" not in roles and rises > 2 * falls and 2.5 * (rises + 1) > poses > 1:
+    # A frame number rises on most lines, or after each frame's few persons. A class stays for longer.
+    if "frame" not in roles and rises > 2 * falls and (2.5 if falls or rises < 4 else 5) * (rises + 1) > poses > 1:
         return "frame"
     if "frame" in roles and "person" not in roles and 2 * len(runs) > poses:
         return "person"

@@ -15,7 +15,7 @@ from edgegcn.data.readers.rows import Rows, changes, codes
 from edgegcn.data.readers.table import FRACTION, Table, parse_rows, split_rows
 from edgegcn.data.readers.text import LOST, SEPARATORS, cut, head_of
 from edgegcn.data.readers.workbook import table_text
-from edgegcn.data.recording import Indices, Part, Recording, require_size
+from edgegcn.data.recording import ClipFile, Indices, Recording, require_size
 from edgegcn.errors import InputError
 from edgegcn.skeleton.clips import MAX_CLIP_FRAMES
 
@@ -36,14 +36,14 @@ def read_delimited(path: Path) -> Recording:
     return rows.recording()
 
 
-def read_parts(path: Path) -> list[Part]:
+def read_parts(path: Path) -> list[ClipFile]:
     """A clip for each run of lines with one label, video and subject."""
     whole = functools.partial(read_delimited, path)
     if path.is_file() and path.suffix.lower() != ".xlsx" and not _may_be_divided(path):
-        return [Part("", whole)]
+        return [ClipFile("", whole)]
     rows = _read_rows(path)
     if not rows.columns.dividers:
-        return [Part("", whole if path.is_file() else rows.recording)]
+        return [ClipFile("", whole if path.is_file() else rows.recording)]
     labels = rows.role("label")
     if labels is not None:
         rows.cells[rows.columns.roles["label"]] = _filled_labels(labels)
@@ -55,16 +55,20 @@ def read_parts(path: Path) -> list[Part]:
         )
         # A lone clip is read again when its turn comes, so that a large data set is never all in memory.
         read = whole if len(runs) == 1 and path.is_file() else functools.partial(_recording_of, rows, run)
-        parts.append(Part(name, read, label, subject or None, split or None))
+        parts.append(ClipFile(name, read, label, subject or None, split or None, rows.columns.label_unsure))
     return parts
 
 
 def holds_poses(path: Path) -> bool:
     """Whether a table holds keypoints, and not a list of files."""
     try:
-        columns = find_columns(*_parse(table_text(path) if path.suffix.lower() == ".xlsx" else _head(path)))
+        header, table = _parse(table_text(path) if path.suffix.lower() == ".xlsx" else _head(path))
     except InputError:
         return False
+    try:
+        columns = find_columns(header, table)
+    except InputError:
+        return len(table.cells[0]) >= _FEWEST_POSE_COLUMNS  # Reading it says what is wrong with its columns.
     return len(columns.keypoints) >= _FEWEST_POSE_COLUMNS or bool(columns.channels and "joint" in columns.roles)
 
 

@@ -207,9 +207,10 @@ def _split_off_header(lines: list[Line], separator: str | None) -> tuple[list[st
             alike = _word_columns(cut(line, separator)) == _word_columns(usual) and _count_numbers(usual) > 1
             lost_pose = separator is not None and line.count(separator) + 1 >= width > 4 * len(cells)
             return not (alike and (numbers > 1 or lost_pose))
-        counts_columns = len(cells) > 3 and any(
-            [cell.removesuffix(".0") for cell in cells] == [str(start + column) for column in range(len(cells))]
-            for start in (0, 1)
+        # pandas numbers the columns that have no name, perhaps beside a few that have.
+        counted = [cell.removesuffix(".0") for cell in cells if is_number(cell)]
+        counts_columns = len(counted) > 3 and any(
+            counted == [str(start + column) for column in range(len(counted))] for start in (0, 1)
         )
         return counts_columns and all(len(heading) < len(cells) for heading in headings)
 
