@@ -1,23 +1,49 @@
 """Whole models on their compiled kernels, on the emulator."""
 
+import json
+
 import numpy as np
 import pytest
 
 from edgegcn.export.lower import lower
+from edgegcn.kernels.architectures import ARCHITECTURES
 from edgegcn.models.config import PAPER_STREAMS, PRESETS
+from edgegcn.models.model_file import load_model
 from tests.support.emulator import Counts
 from tests.support.families import FAMILIES, family_model
 from tests.support.launching import Emulator
 from tests.support.samples import fitted_clips, raw_clip, reference_logits, tiny_model
+from tests.support.shared_data import irds
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_on_hopper(family):
-    """tests/test_every_family.py runs Orin's kernels. Hopper's own instructions need 64 rows and 16 channels."""
+    """tests/test_every_family.py runs Orin's kernels."""
     model = family_model(family, streams=("bone",))
     clips = [raw_clip(model.config, 2, 5, gaps=True)]
     found = Emulator(90).logits(model, fitted_clips(model, clips))
     np.testing.assert_allclose(found, reference_logits(model, clips), atol=0.02, rtol=0)
+
+
+@pytest.mark.parametrize("count", [4, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("target", "sm"), [("jetson-orin", 87), ("sm_90", 90)])
+def test_the_default_model_on_real_clips_through_the_commands(command, fake_gpu, tmp_path, target, sm, count):
+    model, every_clip = load_model("default"), irds()[0]
+    clips = [every_clip[index] for index in np.linspace(0, len(every_clip) - 1, count, dtype=int)]
+    files = [tmp_path / f"{index:03}.npy" for index in range(count)]
+    for file, clip in zip(files, clips, strict=True):
+        np.save(file, clip)
+    fake_gpu.sm, bundle = 75, tmp_path / "bundle"  # The machine that exports cannot run the kernels.
+    code, _, error = command("export", "default", "--backend", "fused", "--target", target, "--out", bundle)
+    assert code == 0, error
+    fake_gpu.sm, fake_gpu.shared_bytes = sm, ARCHITECTURES[sm].shared_bytes
+    code, out, error = command("predict", fake_gpu.install(bundle), *files, "--backend", "fused", "--json")
+    assert code == 0 and fake_gpu.launched, error
+    lines, expected = [*map(json.loads, out.splitlines())], reference_logits(model, clips)
+    assert [line["label"] for line in lines] == [model.config.labels[index] for index in expected.argmax(1)]
+    worst = np.abs([line["logits"] for line in lines] - expected).max()
+    print(f"largest logit error: {worst:.4f}")
+    assert worst <= 0.02
 
 
 def useful_flops(program):
