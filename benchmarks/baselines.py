@@ -117,7 +117,7 @@ def main() -> None:
     arguments = parser.parse_args()
     model = seeded_model(arguments.preset)
     config = model.config
-    if arguments.contender == "library" and config.graph != "adaptive":
+    if arguments.contender == "library" and (config.graph != "adaptive" or config.joint_width):
         return
     torch.backends.cudnn.benchmark = True
     for batch in arguments.batches:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -23,7 +24,7 @@ from edgegcn.models.model_file import save_model
 PYTHON = (sys.executable, "-m")
 BACKEND = "fused"
 _ORIN = 87
-# With `edge`, these take in every kernel, and they are small enough for racecheck.
+# With `edge` and `lite`, these take in every kernel, and they are small enough for racecheck.
 _SMALL_MODELS = {
     "as-tem-33": ("as-tem-edge", "mediapipe-33", {}),
     "st-gcn++-34": ("st-gcn++", "nvidia-34", {"widths": (64, 128), "frames": 20}),
@@ -33,6 +34,8 @@ _CHECK = "import edgegcn, os, sys, tempfile; os.environ['XDG_CACHE_HOME'] = temp
     "edgegcn.load(sys.argv[2], sys.argv[3], max_batch=1).close()"
 )
 _SANITIZER_SECONDS = 45
+NOT_INSTALLED, REFUSED = "not installed", "not run: compute-sanitizer does not support this device"
+"""Outcomes that are listed, but are no failure of ours."""
 
 
 class Run:
@@ -51,8 +54,9 @@ class Run:
         if self.hardware["gpu"]["sm"] > _ORIN:
             commands |= {f"export-{name}-orin": self._export(name, "orin", "--target", "sm_87") for name in models}
         if tests:
-            commands["tests"] = (*PYTHON, "pytest", "-q", "-m", "gpu", "--numprocesses", "auto", "--maxprocesses", 8)
-        self.jobs.run_together(commands, self.jobs.seconds_left / 4)
+            workers = ("--numprocesses", "auto", "--maxprocesses", 8, "--dist", "loadgroup")
+            commands["tests"] = (*PYTHON, "pytest", "-q", "-m", "gpu", *_gpu_test_files(), *workers)
+        self.jobs.run_together(commands, self.jobs.seconds_left / 2)
         # Export falls back to a stand-in where the PTX cannot load. This does not.
         self.jobs.run_together({f"ptx-{path.stem}": self._check(path) for path in self._bundles("*-orin")}, 30)
 
@@ -91,17 +95,19 @@ class Run:
     def sanitize(self) -> None:
         sanitizer = shutil.which("compute-sanitizer") or shutil.which("compute-sanitizer", path="/usr/local/cuda/bin")
         if sanitizer is None:
-            self.jobs.outcomes["compute-sanitizer"] = "not installed"
+            self.jobs.outcomes["compute-sanitizer"] = NOT_INSTALLED
             return
-        # The bindings ask the driver for functions that it may lack, which would count as errors. We check every call.
+        # A refused cubin, after which the PTX is loaded, would count as an error. The library checks every call.
         options = ("--error-exitcode", 1, "--report-api-errors", "no")
         commands = {
             f"{tool}-{path.stem}": (sanitizer, "--tool", tool, *options, *self._check(path))
             for path in self._bundles("*")
             for tool in ("memcheck", "racecheck")
-            if tool == "memcheck" or path.stem.startswith(("edge", *_SMALL_MODELS))
+            if tool == "memcheck" or path.stem.startswith(("edge", "lite", *_SMALL_MODELS))
         }
-        self.jobs.run_together(commands, self.jobs.seconds_left)
+        for name, printed in self.jobs.run_together(commands, self.jobs.seconds_left).items():
+            if "Device not supported" in printed:  # As in some sandboxes, and under WSL.
+                self.jobs.outcomes[name] = REFUSED
 
     def save(self) -> None:
         report = {"hardware": self.hardware, "versions": machine.versions(), "jobs": self.jobs.outcomes}
@@ -126,9 +132,15 @@ class Run:
         return sorted(self.scratch.glob(f"{pattern}.bundle"))
 
 
+def _gpu_test_files() -> list[Path]:
+    """Collecting the other files would import extras that a GPU machine need not have."""
+    files = (Path(__file__).parents[1] / "tests").rglob("test_*.py")
+    return sorted(file for file in files if re.search(r"mark\.gpu|\bon_gpu\b", file.read_text()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--presets", type=names, default=["paper", "edge"], help="any of the training presets")
+    parser.add_argument("--presets", type=names, default=["lite", "paper", "edge"], help="any of the training presets")
     parser.add_argument("--against", type=names, default=["library"], help="any of library, compile and eager")
     parser.add_argument("--skip-tests", action="store_true")
     parser.add_argument("--seconds", type=float, default=560, help="for the whole run (default: 560)")
@@ -148,7 +160,7 @@ def main() -> None:
     print(f"\n{len(run.jobs.outcomes) - len(trouble)} of {len(run.jobs.outcomes)} jobs passed.")
     print(tabulate(trouble, tablefmt="plain"), run.hardware["gpu"]["name"], sep="\n\n")
     print(target_table(run.rows, arguments.against))
-    sys.exit(any(outcome != "not installed" for _, outcome in trouble))
+    sys.exit(any(outcome not in (NOT_INSTALLED, REFUSED) for _, outcome in trouble))
 
 
 if __name__ == "__main__":

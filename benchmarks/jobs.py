@@ -49,7 +49,8 @@ class Jobs:
         print(f"{name}: {self.outcomes[name]} ({time.monotonic() - start:.0f} s)", flush=True)
         return output.read_text()
 
-    def run_together(self, commands: Mapping[str, Command], seconds: float) -> None:
-        """For work that is not timed."""
+    def run_together(self, commands: Mapping[str, Command], seconds: float) -> dict[str, str]:
+        """For work that is not timed. Returns what each printed."""
         with ThreadPoolExecutor(len(commands) or 1) as pool:
-            list(pool.map(lambda name: self.run(name, commands[name], seconds, OMP_NUM_THREADS="2"), commands))
+            printed = pool.map(lambda name: self.run(name, commands[name], seconds, OMP_NUM_THREADS="2"), commands)
+            return dict(zip(commands, printed, strict=True))

@@ -11,6 +11,8 @@ _MOST_MS_A_CLIP = {
     ("paper", 1, 1): 0.50,
     ("edge", 1, 1): 0.12,
     ("edge", 1, 256): 1000 / 100_000,
+    ("lite", 1, 1): 0.05,
+    ("lite", 1, 256): 1000 / 300_000,
 }
 """By preset, persons and batch."""
 _LEAST_SPEED_UP = {("paper", 2, 1): 3.0, ("paper", 2, 16): 2.5}
@@ -41,7 +43,7 @@ def target_table(rows: Sequence[Row], against: Sequence[str]) -> str:
                 *work,
                 *(ms.get(name) for name in (*against, "untuned", "tuned")),
                 found[ours].roofline_share if ours in found else None,
-                most and f"{most:g} {_verdict(ms[ours] <= most if ours in ms else None)}",
+                most and f"{most:.2g} {_verdict(ms[ours] <= most if ours in ms else None)}",
                 speed_up,
                 least and f"{least:g} {_verdict(speed_up and speed_up >= least)}",
             )
