@@ -8,6 +8,7 @@ import click
 
 from edgegcn import outputs
 from edgegcn.cli.common import PATH, command, force_option, note, pose_option
+from edgegcn.cli.stopping import Stopping
 
 
 @command("poses", "edgegcn poses video.mp4 --out poses.jsonl", "edgegcn poses rtsp://camera/stream --pose rtmo-s.onnx")
@@ -26,9 +27,10 @@ def run(video: str, out: Path | None, force: bool) -> None:
     with contextlib.ExitStack() as stack:
         file = stack.enter_context(stack.enter_context(outputs.atomic(out, force)).open("w")) if out else sys.stdout
         try:
-            for shot in read_shots(video):
-                print(as_json_line(shot), file=file, flush=True)
-                written = True
+            with Stopping() as stopping, contextlib.closing(read_shots(video)) as shots:
+                for shot in stopping.between(shots):
+                    print(as_json_line(shot), file=file, flush=True)
+                    written = True
         except KeyboardInterrupt:  # The usual way to stop a camera, so what it gave is kept.
             if not written:
                 raise

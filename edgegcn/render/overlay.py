@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from edgegcn.data.readers.video import LAYOUT, Shot
 from edgegcn.render.destination import check_output, is_gif
 from edgegcn.render.encoder import encoding
-from edgegcn.render.style import IDLE, INK, PAPER, Colours, describe, draw_skeleton, draw_tag, one_line
+from edgegcn.render.style import IDLE, INK, PAPER, Colours, describe, draw_skeleton, draw_tag, one_line, people_in
 from edgegcn.runtime.live.events import Event
 
 _VIDEO_SIDE, _GIF_SIDE = 1280, 480
@@ -55,12 +55,15 @@ class Overlay:
 
     def mark(self, event: Event) -> None:
         """Take an event as it starts, and again as it ends."""
+        assert self._shot
         if event.end is None:
-            assert self._shot
-            self._under_way[event.track], self._has_new_caption = event, True
             self._captions.append((self._shot.time, event))
-        elif (shown := self._under_way.get(event.track)) and shown.label == event.label:
-            del self._under_way[event.track]
+            self._has_new_caption = True
+        for track in people_in(event):
+            if event.end is None:
+                self._under_way[track] = event
+            elif track in self._under_way and self._under_way[track].label == event.label:
+                del self._under_way[track]
 
     def write(self) -> None:
         """Finish the file. An event that came out only at the very end gets a second of still picture."""

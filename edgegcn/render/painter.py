@@ -7,7 +7,19 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from edgegcn.render.camera import Camera
-from edgegcn.render.style import COLOURS, IDLE, INK, PANEL, PAPER, Colours, describe, draw_skeleton, draw_tag, one_line
+from edgegcn.render.style import (
+    COLOURS,
+    IDLE,
+    INK,
+    PANEL,
+    PAPER,
+    Colours,
+    describe,
+    draw_skeleton,
+    draw_tag,
+    one_line,
+    people_in,
+)
 from edgegcn.runtime.live.events import Event
 from edgegcn.skeleton.clips import Floats, PoseFormat
 
@@ -32,7 +44,8 @@ class Painter:
         self._events: dict[Hashable, list[Event]] = {}
         self._colours = Colours()
         for event in events:
-            self._events.setdefault(event.track, []).append(event)
+            for track in people_in(event):
+                self._events.setdefault(track, []).append(event)
         self._spans: dict[Hashable, list[float]] = {}
         for shot in shots:
             for track in shot.people:

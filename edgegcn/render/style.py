@@ -1,6 +1,6 @@
 """How a person looks in every picture: the colours, the skeleton, and the tag above it."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,11 @@ class Colours(dict[str, str]):
 
 
 def describe(event: Event) -> str:
-    return one_line(f"{event.track}: {event.label}")
+    return one_line(f"{'+'.join(map(str, people_in(event)))}: {event.label}")
+
+
+def people_in(event: Event) -> tuple[Hashable, ...]:
+    return (event.track,) if event.partner is None else (event.track, event.partner)
 
 
 def one_line(text: object) -> str:

@@ -11,12 +11,9 @@ from PIL import Image, ImageColor
 
 from edgegcn.data.readers import video
 from edgegcn.data.store import Dataset
-from edgegcn.export.exporter import export
-from edgegcn.export.request import Request
 from edgegcn.render.overlay import Overlay
 from edgegcn.render.style import COLOURS, PAPER
 from edgegcn.runtime.live.events import Event
-from tests.support.samples import tiny_model
 from tests.support.videos import POSE, grey, pose_model, write_video
 
 SIZE = (320, 420)
@@ -30,14 +27,6 @@ class Follower:
 @pytest.fixture
 def follower(monkeypatch):
     monkeypatch.setattr(video, "new_estimator", Follower)
-
-
-@pytest.fixture(scope="module")
-def flat_bundle(tmp_path_factory):
-    out, settings = tmp_path_factory.mktemp("flat") / "bundle", {"persons": 1, "streams": ("joint",), "widths": (8,)}
-    model = tiny_model("coco-17", labels=["left", "right"], dimensions=2, confidence=True, **settings)
-    export(model, out, Request(("onnxruntime",), ("cpu",)))
-    return out
 
 
 def walk(path, step=4, frames=30):

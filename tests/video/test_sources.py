@@ -13,7 +13,7 @@ import pytest
 from edgegcn.errors import InputError
 from edgegcn.video import address, decoding
 from edgegcn.video.source import open_source
-from tests.support.videos import RtspCamera, grey, write_video
+from tests.support.videos import grey, write_video
 
 NOISE = np.random.default_rng(0).integers(0, 256, (100, 48, 64, 3), np.uint8)
 
@@ -24,12 +24,6 @@ def pictures(path):
 
 def level(picture):
     return np.asarray(picture.image).mean()
-
-
-@pytest.fixture
-def camera():
-    with RtspCamera() as server:
-        yield server
 
 
 @pytest.mark.parametrize("name", ["10:30.mp4", "a.MOV", "a.mkv", "a.ts"])
