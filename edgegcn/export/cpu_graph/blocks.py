@@ -87,9 +87,9 @@ def _gathered(x: Activations, graphs: Value, subsets: int) -> Value:
     if x.stream_count > 1:
         gathered = x.value.rows(x.stream_count, 1, x.channels * x.frames, x.joints) @ graphs
         return gathered.rows(x.stream_count * subsets * x.channels, x.frames, x.joints)
-    # Runtimes convolve with the channels last, so these transposes of the activations cancel their own.
-    by_destination = graphs.permute(0, 1, 4, 2, 3).apply("Reshape", [-1, 1, x.joints * subsets, x.joints])
-    gathered = by_destination @ x.value.permute(0, 2, 3, 1)
+    # OpenVINO convolves with the channels last, and drops these transposes. It sees through the first only in 3D.
+    poses = x.value.rows(x.channels, x.frames * x.joints).permute(0, 2, 1).rows(x.frames, x.joints, x.channels)
+    gathered = graphs.permute(0, 1, 4, 2, 3).apply("Reshape", [-1, 1, x.joints * subsets, x.joints]) @ poses
     return gathered.rows(x.frames, x.joints, subsets * x.channels).permute(0, 3, 1, 2)
 
 
