@@ -16,7 +16,7 @@ FILES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file
     for file in PACKAGE.rglob("*.py")
 }
-BASE = {"errors", "records", "yaml_file", "outputs", "storage", "packaged", "live_profile"}
+BASE = {"errors", "records", "yaml_file", "outputs", "storage", "packaged", "live_profile", "tally"}
 """Every part may import these."""
 LIBRARY = "edgegcn.runtime.library"
 """And this, which only opens libedgegcn."""
@@ -27,10 +27,10 @@ MAY_IMPORT = {
     "kernels": set(),
     "runtime": {"skeleton"},
     "video": {"skeleton"},
-    "data": {"skeleton", "video"},
+    "data": {"skeleton", "video", "runtime"},
     "models": {"skeleton"},
     "evaluate": {"pictures", "skeleton", "data", "models", "runtime"},
-    "train": {"pictures", "skeleton", "data", "models", "evaluate"},
+    "train": {"pictures", "skeleton", "data", "models", "runtime", "evaluate"},
     "tuning": {"kernels", "runtime"},
     "export": {"skeleton", "models", "kernels", "runtime", "tuning"},
     "render": {"skeleton", "video", "data", "runtime"},
