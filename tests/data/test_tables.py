@@ -42,6 +42,8 @@ SAME_CLIP = {
     "clock times": "time,x0,y0,x1,y1\n10:00:01,0.5,-1.25,2,3.5\n10:00:02,0.75,1,2.5,4\n",
     "confidence that is not wanted": "x0,y0,v0,x1,y1,v1\n0.5,-1.25,1,2,3.5,1\n0.75,1,.5,2.5,4,.5\n",
     "more joints": "LWrist_x,LWrist_y,Nose_x,Nose_y,LElbow_x,LElbow_y\n2,3.5,9,9,0.5,-1.25\n2.5,4,9,9,0.75,1\n",
+    "units below the header": "x0,y0,x1,y1\nm,m,m,m\n0.5,-1.25,2,3.5\n0.75,1,2.5,4\n",
+    "a padded title and a total": "Report,,,,\nlabel,x0,y0,x1,y1\na,0.5,-1.25,2,3.5\na,0.75,1,2.5,4\nTotal,1,0,4,7\n",
     "a box": "box_x,box_y,score,x0,y0,x1,y1\n9,9,1,0.5,-1.25,2,3.5\n9,9,1,0.75,1,2.5,4\n",
 }
 

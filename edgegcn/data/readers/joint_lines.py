@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgegcn.data.labels import one_spelling
 from edgegcn.data.readers.rows import Rows, changes, codes
 from edgegcn.data.recording import Indices
 from edgegcn.errors import InputError
@@ -53,12 +54,14 @@ def _pose_keys(lines: Rows) -> Indices:
 def _joints(lines: Rows, keys: Indices) -> tuple[Indices, tuple[str, ...] | None]:
     """Each line's joint, counted from 0, and the joints' names if they have any."""
     cells = lines.role("joint")
-    if cells is None:
+    if cells is None or (cells == "").all():
         starts = np.flatnonzero(np.r_[True, changes(keys)])
         sizes = np.diff([*starts, len(keys)])
         if len(set(sizes.tolist())) > 1:
             raise InputError(f"the frames have from {sizes.min()} to {sizes.max()} lines; expected a joint column")
         return np.arange(len(keys)) % sizes[0], None
+    spelling = one_spelling(cells.tolist())
+    cells = np.array([spelling[cell] for cell in cells.tolist()])
     names = list(dict.fromkeys(cells.tolist()))
     numbers = {name: int(found[1]) for name in names if (found := re.fullmatch(r"[\D_]*(\d{1,9})", name))}
     if len(numbers) == len(names) and len({re.sub(r"\d", "", name) for name in names}) == 1:

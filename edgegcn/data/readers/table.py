@@ -20,6 +20,8 @@ _MAY_GROUP_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _HUNDREDS = re.compile(r"[-+]?[1-9]\d\d")
 _NO_VALUE = re.compile(r"#([A-Z/0]+[!?]|N/A|#{3,}(?=[,;\t]))|<NA>|(?i:n/?a|none|null)")
 """What spreadsheets and scripts write in place of a number. It makes a line neither a comment nor a title."""
+_SUMMARY = re.compile(r'[\s",;]*(total|sum|average|mean)[:"]*[\t,;| ]', re.IGNORECASE)
+"""The row that a spreadsheet's user adds below the data."""
 _SAMPLED_LINES = 12
 _SAMPLED_CELLS = 200
 FRACTION = re.compile(r"[.,]\d*[1-9]|e-", re.IGNORECASE)
@@ -137,6 +139,8 @@ def split_rows(text: str) -> tuple[list[str] | None, list[Line], str | None]:
     lines = filled_lines(text)
     if "#" in text:
         lines = [line for line in lines if not _is_comment(line[1].lstrip())]
+    while lines and _SUMMARY.match(lines[-1][1]):
+        lines.pop()
     if not lines:
         raise InputError("the file is empty; expected a frame a line")
     number, longest = max(lines, key=lambda line: len(line[1]))
@@ -195,7 +199,7 @@ def is_number(cell: str) -> bool:
 
 
 def _split_off_header(lines: list[Line], separator: str | None) -> tuple[list[str] | None, list[Line]]:
-    """Drop the titles above the first frame, and return the widest of them as the header."""
+    """Drop the titles above the first frame, and return the header among them."""
     usual = cut(lines[len(lines) // 2][1], separator)
     width = len(usual)
 
@@ -203,10 +207,9 @@ def _split_off_header(lines: list[Line], separator: str | None) -> tuple[list[st
         cells = [cell for cell in cut(line, separator) if cell]
         numbers = _count_numbers(cells) + len(list(filter(_NO_VALUE.fullmatch, cells)))
         if numbers < len(cells) and 2 * numbers < max(width, len(cells)):
-            # A line of a name and a lost pose, or of a joint's name and state, is no heading if the others are like it.
+            # A joint's name and state, or an image's name with a lost pose, is no heading if other lines are like it.
             alike = _word_columns(cut(line, separator)) == _word_columns(usual) and _count_numbers(usual) > 1
-            lost_pose = separator is not None and line.count(separator) + 1 >= width > 4 * len(cells)
-            return not (alike and (numbers > 1 or lost_pose))
+            return not (alike and (numbers > 1 or re.sub(r"\d", "", cells[0]) == re.sub(r"\d", "", usual[0])))
         # pandas numbers the columns that have no name, perhaps beside a few that have.
         counted = [cell.removesuffix(".0") for cell in cells if is_number(cell)]
         counts_columns = len(counted) > 3 and any(
@@ -219,7 +222,12 @@ def _split_off_header(lines: list[Line], separator: str | None) -> tuple[list[st
         headings.append(cut(line.lstrip("# "), separator))
     if len(headings) == len(lines):
         raise InputError("found no line of numbers; expected a frame a line")
-    return _stacked(headings) or max(reversed(headings), key=len, default=None), lines[len(headings) :]
+    return _stacked(headings) or max(headings, key=_likeness_to_a_header, default=None), lines[len(headings) :]
+
+
+def _likeness_to_a_header(cells: list[str]) -> tuple[int, int]:
+    """A header names x and y, unlike a title or a row of units. Otherwise it is the widest heading."""
+    return min(2, sum(not {"x", "y"}.isdisjoint(words(cell)) for cell in cells[:12])), len(cells)
 
 
 def _word_columns(cells: list[str]) -> list[int]:
