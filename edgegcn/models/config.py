@@ -49,7 +49,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "preprocess": "gravity",
     },
 }
-PRESETS["lite"] = PRESETS["edge"] | {"joint_width": 16, "widths": (64,) * 4, "strides": (2, 1, 2, 1)}
+PRESETS["lite"] = PRESETS["edge"] | {"joint_width": 16, "widths": (64,) * 4, "strides": (1, 1, 2, 1), "frames": 16}
 
 _PEER = {"widths": PRESETS["paper"]["widths"], "frames": 100, "persons": 2, "preprocess": "gravity"}
 _AS_TEM = {"graph": "masked", "structural_order": 4, "attention": ATTENTION, "temporal_extension": True}

@@ -18,8 +18,8 @@ _TRUNK_ENDS = "hip|pelvis", "shoulder|neck"
 class Augment(nn.Module):
     """From a fitted batch and its labels to changed ones. It draws from PyTorch's generator for the device."""
 
-    twin_joints: Tensor
-    twin_labels: Tensor
+    mirrored_joints: Tensor
+    mirrored_labels: Tensor
     reflection: Tensor
     is_fine: Tensor
     parents: Tensor
@@ -30,9 +30,9 @@ class Augment(nn.Module):
         info = dataset.info
         self.recipe, self.dimensions, self.vertical = recipe, info.dimensions, vertical_axis(dataset)
         self.mirrors = recipe.mirror and info.mirrored_labels is not None
-        self.register_buffer("twin_joints", torch.tensor(info.layout.mirrored))
+        self.register_buffer("mirrored_joints", torch.tensor(info.layout.mirrored))
         # The last entry of each is for the background class that a `live` recipe may add.
-        self.register_buffer("twin_labels", torch.tensor((*(info.mirrored_labels or ()), len(info.labels))))
+        self.register_buffer("mirrored_labels", torch.tensor((*(info.mirrored_labels or ()), len(info.labels))))
         self.register_buffer("reflection", torch.tensor([-1.0] + [1.0] * (info.channels - 1)))
         self.register_buffer("is_fine", torch.tensor([label in recipe.fine_labels for label in (*info.labels, None)]))
         self.register_buffer("parents", torch.tensor(info.layout.bone_parents))
@@ -41,29 +41,47 @@ class Augment(nn.Module):
     def forward(self, keypoints: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         if self.mirrors:
             chosen = torch.rand(len(labels), device=labels.device) < 0.5
-            mirrored = keypoints.index_select(3, self.twin_joints) * self.reflection
+            mirrored = keypoints.index_select(3, self.mirrored_joints) * self.reflection
             keypoints = torch.where(chosen.view(-1, 1, 1, 1, 1), mirrored, keypoints)
-            labels = torch.where(chosen, self.twin_labels[labels], labels)
+            labels = torch.where(chosen, self.mirrored_labels[labels], labels)
         joints, confidence = keypoints.tensor_split([self.dimensions], dim=-1)
         joints = self._other_bodies(joints)
         joints = (joints.flatten(1, 3) @ self._views(labels)).view(joints.shape)
         return torch.cat([joints, confidence], -1), labels
 
     def _other_bodies(self, joints: Tensor) -> Tensor:
-        """As if by someone who moves less and has other proportions, seen by a noisier sensor."""
-        recipe, (clips, persons, _, count, _) = self.recipe, joints.shape
+        """As if someone with other proportions and habits made the movement, before a noisier, moving camera."""
+        recipe, clips, frames = self.recipe, len(joints), joints.shape[2]
         seen = joints.any(-1, keepdim=True)
         if recipe.min_motion < 1:
             shrink = (1 - recipe.min_motion) * self._uniform(clips, 1, 1, 1, 1).square()
             joints = joints + shrink * (joints[:, :, :1] - joints) * seen[:, :, :1]
-        if recipe.bone_stretch or recipe.noise:
-            bones = (joints - joints.index_select(3, self.parents)) * (seen & seen.index_select(3, self.parents))
-            joints = joints + self.chains @ (bones * recipe.bone_stretch * self._uniform(clips, persons, 1, count, 1))
+        if recipe.bone_stretch or recipe.bone_bend or recipe.bone_motion or recipe.noise or recipe.drift:
+            shown = seen & seen.index_select(3, self.parents)
+            bones = (joints - joints.index_select(3, self.parents)) * shown
             lengths = bones.norm(dim=-1, keepdim=True)
             size = lengths.sum((2, 3), keepdim=True) / (lengths > 0).sum((2, 3), keepdim=True).clamp(min=1)
             offsets = torch.randn_like(joints[:, :, :1]) + torch.randn_like(joints) / 2
+            joints = joints + self.chains @ self._bone_changes(bones, lengths, shown)
             joints = joints + offsets * size * recipe.noise * self._uniform(clips, 1, 1, 1, 1)
+            if recipe.drift:
+                elapsed = torch.linspace(0, 1, frames, device=joints.device).view(-1, 1, 1)
+                travel = torch.randn_like(joints[:, :1, :1, :1]) * self._uniform(clips, 1, 1, 1, 1)
+                joints = joints + elapsed * travel * recipe.drift * size[:, :1]
         return joints * seen
+
+    def _bone_changes(self, bones: Tensor, lengths: Tensor, shown: Tensor) -> Tensor:
+        """What to add to each bone. Every draw holds for the whole clip, so the motion stays smooth."""
+        recipe, (clips, persons, _, count, _) = self.recipe, bones.shape
+        changes = bones * recipe.bone_stretch * self._uniform(clips, persons, 1, count, 1)
+        frames_shown = shown.sum(2, keepdim=True).clamp(min=1)
+        if recipe.bone_bend:
+            mean_lengths = lengths.sum(2, keepdim=True) / frames_shown
+            changes = changes + torch.randn_like(bones[:, :, :1]) * mean_lengths * recipe.bone_bend
+        if recipe.bone_motion:
+            swings = (bones - bones.sum(2, keepdim=True) / frames_shown) * shown
+            changes = changes + swings * recipe.bone_motion * self._uniform(clips, persons, 1, count, 1)
+        return changes
 
     def _views(self, labels: Tensor) -> Tensor:
         """A matrix a clip. The turn comes before the tilt, as when a camera is moved."""

@@ -63,6 +63,12 @@ class Recipe:
     """Each axis is scaled by up to this share, either way."""
     bone_stretch: Share = 0.0
     """Each bone is scaled by up to this share, either way."""
+    bone_bend: Share = 0.0
+    """The spread of a steady offset to each bone's end, as a share of its length."""
+    bone_motion: Share = 0.0
+    """Each bone's movement about its mean position is scaled by up to this share, either way."""
+    drift: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    """The largest spread of how far the scene slides during a clip, in mean bone lengths."""
     min_motion: Share = 1.0
     """Movement away from the first frame shrinks to no less than this share, and mostly by little."""
     noise: Share = 0.0

@@ -53,10 +53,26 @@ def test_missing_joints_and_confidences_are_left_alone(tmp_path, dimensions):
     clip[:, :5, 3] = clip[:, 9, 20] = 0
     clip = torch.cat([clip, torch.zeros_like(clip)])
     stored = store(tmp_path / "d", [(clip, 0, "train", None)], dimensions=dimensions, confidence=True)
-    clips, _ = augmented(stored, recipe_for("edge", INFO, mirror=False), clip)
+    clips, _ = augmented(stored, recipe_for("lite", INFO, mirror=False), clip)
     assert (clips[..., -1] == clip[..., -1]).all() and ((clips == 0) == (clip == 0)).all()
     from_hips = (clips - clips[:, :, :, :1])[:, clip.any(-1)]
     assert from_hips.norm(dim=-1).max() < 2, "a missing joint pulled its neighbours towards the origin"
+
+
+def test_a_bend_holds_for_the_whole_clip(dataset):
+    offsets = augmented(Dataset(dataset), Recipe(bone_bend=0.2))[0] - CLIP
+    assert offsets.std() > 0.02 and offsets.std(2).max() < 1e-5
+
+
+def test_scaling_each_bones_motion_keeps_the_mean_pose(dataset):
+    offsets = augmented(Dataset(dataset), Recipe(bone_motion=0.5))[0] - CLIP
+    assert offsets.abs().max() > 0.05 and offsets.mean(2).abs().max() < 1e-5
+
+
+def test_drift_moves_everyone_together_from_where_they_start(dataset):
+    pair = torch.cat([CLIP, 2 * CLIP])
+    offsets = augmented(Dataset(dataset), Recipe(drift=1), pair)[0] - pair
+    assert not offsets[:, :, 0].any() and offsets[:, :, -1].std() > 0.02 and offsets.std((1, 3)).max() < 1e-5
 
 
 def test_stretching_bones_keeps_their_directions(dataset):
