@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 BIN := .venv/bin
 # The library's build tools come from .venv if that has them, and otherwise from the system.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
-SITE_PACKAGES = $(addprefix -DCMAKE_PREFIX_PATH="$$PWD"/,$(wildcard .venv/lib/*/site-packages))
+export CMAKE_PREFIX_PATH := $(abspath $(wildcard .venv/lib/*/site-packages)):$(CMAKE_PREFIX_PATH)
 
 .NOTPARALLEL:
 .PHONY: library wheel demo test test-slow lint bench
@@ -14,7 +14,7 @@ demo: .venv/export.installed library
 
 # Builds libedgegcn into the checkout's package. Later runs compile only what has changed.
 library:
-	cmake -S runtime -B build/library -G Ninja -DEDGEGCN_FOR_PYTHON=ON --log-level=WARNING --no-warn-unused-cli $(SITE_PACKAGES)
+	cmake -S runtime -B build/library -G Ninja -DEDGEGCN_FOR_PYTHON=ON --log-level=WARNING
 	cmake --build build/library --parallel $(JOBS) -- --quiet
 	cmake --install build/library --prefix .
 

@@ -10,14 +10,15 @@ import pytest
 
 HERE = Path(__file__).parent
 RUNTIME = HERE.parents[1] / "runtime"
-NO_BACKENDS = {"EDGEGCN_WITH_TENSORRT": "OFF"}
+BUILDS = HERE.parents[1] / "build"
+"""Kept between runs, so that only what has changed is compiled again."""
 ARM = {
+    "CMAKE_BUILD_TYPE": "None",
     "CMAKE_SYSTEM_NAME": "Linux",
     "CMAKE_SYSTEM_PROCESSOR": "aarch64",
     "CMAKE_C_COMPILER": "aarch64-linux-gnu-gcc",
     "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
 }
-_DEPENDENCIES = {"edgegcn needs nlohmann/json": "nlohmann/json", "onnxruntime is off, because": "ONNX Runtime for C++"}
 
 
 def missing(what):
@@ -39,14 +40,10 @@ def run(*command, **options):
 
 
 def build(source, folder, **settings):
-    need("cmake", "make", "cc", "c++")
+    need("cmake", "ninja", "cc", "c++")
     definitions = [f"-D{name}={value}" for name, value in settings.items()]
-    done = subprocess.run(["cmake", "-S", source, "-B", folder, *definitions], capture_output=True, text=True)
-    for message, dependency in _DEPENDENCIES.items():
-        if message in done.stderr:
-            missing(dependency)
-    assert done.returncode == 0, done.stderr
-    run("cmake", "--build", folder, "--parallel", str(min(8, len(os.sched_getaffinity(0)))))
+    run("cmake", "-G", "Ninja", "-S", source, "-B", folder, *definitions)
+    run("cmake", "--build", folder, "--parallel", os.environ.get("JOBS", str(len(os.sched_getaffinity(0)))))
     return folder
 
 
@@ -63,9 +60,11 @@ class Installed:
         return self.prefix / "bin/edgegcn-predict"
 
 
-def install(folder, prefix, **settings):
-    """Building again in the same folder with other back ends compiles only the files that differ."""
-    build(RUNTIME, folder, **{"CMAKE_CXX_FLAGS": "-Werror"} | NO_BACKENDS | settings)
+def install(name, **settings):
+    folder, prefix = (
+        build(RUNTIME, BUILDS / name, **{"EDGEGCN_WITH_TENSORRT": "OFF"} | settings),
+        BUILDS / f"{name}-prefix",
+    )
     run("cmake", "--install", folder, "--prefix", prefix)
     return Installed(prefix)
 

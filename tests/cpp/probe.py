@@ -4,7 +4,9 @@ import subprocess
 
 import numpy as np
 
-from tests.cpp.binding import ERRORS
+import edgegcn
+
+ERRORS = {1: edgegcn.InputError, 2: edgegcn.StorageError, 3: edgegcn.BackendError, 4: edgegcn.VerificationError}
 
 
 class Probe:

@@ -146,8 +146,13 @@ def test_fuzzing_with_coverage(idle, tmp_path):
         pytest.skip("needs clang++ and libFuzzer")
     sanitize = ["-O1", "-g", "-fsanitize=address,undefined,fuzzer-no-link", "-fno-sanitize-recover=all"]
     settings = {"CMAKE_CXX_COMPILER": "clang++", "CMAKE_BUILD_TYPE": "None", "CMAKE_CXX_FLAGS": " ".join(sanitize)}
-    library = install(tmp_path / "build", tmp_path / "prefix", **settings).library
-    sources = HERE / "programs/fuzz_bundle.cpp", RUNTIME / "src/crc32.cpp", library, f"-Wl,-rpath,{library.parent}"
+    library = install("fuzzing", **settings).library
+    sources = (
+        HERE / "programs/fuzz_bundle.cpp",
+        RUNTIME / "src/bundle/crc32.cpp",
+        library,
+        f"-Wl,-rpath,{library.parent}",
+    )
     includes = f"-I{RUNTIME / 'include'}", f"-I{RUNTIME / 'src'}"
     run("clang++", "-std=c++17", *sanitize, "-fsanitize=fuzzer", *includes, *sources, "-o", tmp_path / "fuzz")
     run("clang", *sanitize, "-fPIC", "-shared", HERE / "programs/idle_driver.c", "-o", tmp_path / "libcuda.so.1")

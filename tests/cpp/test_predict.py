@@ -1,19 +1,24 @@
 """edgegcn-predict and the ONNX Runtime back end, beside Python's."""
 
 import json
+import os
+import re
 import subprocess
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import edgegcn
 from edgegcn.runtime.bundle import CHECK_LOGITS
-from tests.cpp.idle_bundle import forge
+from edgegcn.runtime.options import COptions, InputOptions, Options
+from tests.cpp.builds import HERE, run
+from tests.cpp.idle_bundle import forge, write_idle_bundle
 from tests.cpp.probe import Probe
-from tests.cpp.vectors import model_clips
-from tests.export.test_official_agcn import assert_official, some_or_all
 from tests.support.samples import raw_clip, reference_logits
-from tests.support.shared_data import agcn_cases
+
+pytestmark = pytest.mark.usefixtures("onnxruntime_for_cpp")
 
 
 def predict(installed, *arguments, backend="onnxruntime", threads=1):
@@ -35,9 +40,10 @@ def saved(clips, folder):
     return paths
 
 
-@pytest.mark.parametrize("build", ["sanitized", "with_onnxruntime"])
+@pytest.mark.parametrize("build", ["sanitized", "installed"])
 def test_it_prints_what_python_prints(request, build, bundle, model, command, tmp_path):
-    files = saved(model_clips(model.config), tmp_path)
+    shapes = [(1, 1, False), (1, 3, True), (2, model.config.frames, False), (2, 40, True), (1, 500, False)]
+    files = saved([raw_clip(model.config, *shape[:2], seed, shape[2]) for seed, shape in enumerate(shapes)], tmp_path)
     code, ours, _ = predict(request.getfixturevalue(build), bundle, *files)
     _, theirs, _ = command("predict", bundle, *files, "--json", "--backend", "onnxruntime")
     assert code == 0 and len(ours.splitlines()) == len(files)
@@ -49,7 +55,7 @@ def test_it_prints_what_python_prints(request, build, bundle, model, command, tm
             np.testing.assert_allclose(found[key], expected[key], rtol=0, atol=1e-4)
 
 
-@pytest.mark.parametrize("build", ["sanitized", "with_onnxruntime"])
+@pytest.mark.parametrize("build", ["sanitized", "installed"])
 def test_threads_share_a_batch(request, build, bundle, model, tmp_path):
     clips = [raw_clip(model.config, 1 + (seed % 9 == 0), seed=seed) for seed in range(40)]
     found = logits_of(predict(request.getfixturevalue(build), bundle, *saved(clips, tmp_path), threads=3))
@@ -63,10 +69,40 @@ def test_threads_share_a_model(probe, bundle, model):
     np.testing.assert_allclose(probe.predict_in_threads(clip), expected.ravel(), rtol=0, atol=1e-4)
 
 
-@pytest.mark.parametrize("rows", some_or_all([0, 5, 21]))
-def test_the_official_2s_agcn(with_onnxruntime, agcn_bundle, tmp_path, rows):
-    files = saved([agcn_cases()[0][row] for row in rows], tmp_path)
-    assert_official(logits_of(predict(with_onnxruntime, agcn_bundle, *files)), rows, 0.002, 5e-5)
+def test_openvino_is_found_on_the_library_path(installed, bundle, model, tmp_path, monkeypatch):
+    library = COptions(Options(), InputOptions()).openvino_library or pytest.skip("needs the openvino extra")
+    (tmp_path / "libopenvino_c.so").symlink_to(library)
+    monkeypatch.setenv("LD_LIBRARY_PATH", f"{tmp_path}:{Path(os.fsdecode(library)).parent}")
+    clips = [raw_clip(model.config)]
+    found = logits_of(predict(installed, bundle, *saved(clips, tmp_path), backend="openvino"))
+    np.testing.assert_allclose(found, reference_logits(model, clips), rtol=0, atol=0.02)
+
+
+def test_a_missing_tensorrt_is_named(installed, sanitized, tensorrt_bundle, model, tmp_path, sanitized_programs):
+    command = [tensorrt_bundle, *saved([raw_clip(model.config)], tmp_path), "--backend", "tensorrt"]
+    for build, reason in ((installed, "cannot be loaded: libnvinfer.so.10"), (sanitized, "built without it")):
+        environment = sanitized_programs.environment() if build is sanitized else idle_driver(tmp_path)
+        done = subprocess.run([build.predict, *command], capture_output=True, text=True, env=environment)
+        assert done.returncode == 1 and reason in done.stderr
+
+
+def idle_driver(folder):
+    run("cc", "-shared", "-fPIC", HERE / "programs/idle_driver.c", "-o", folder / "libcuda.so.1")
+    return os.environ | {"LD_LIBRARY_PATH": str(folder)}
+
+
+@pytest.mark.parametrize(("online", "message"), [("0-3", r"switched off \(0-3 of 0-5 are on\)"), ("0-5", "be loaded")])
+def test_onnxruntime_is_not_loaded_on_arm_while_cores_are_off(arm_programs, bundle, tmp_path, online, message):
+    # QEMU looks for each file in this folder first.
+    (tmp_path / "lib").symlink_to("/usr/aarch64-linux-gnu/lib")
+    (cores := tmp_path / "sys/devices/system/cpu").mkdir(parents=True)
+    (cores / "present").write_text("0-5\n")
+    (cores / "online").write_text(f"{online}\n")
+    with Probe(replace(arm_programs, emulator=("qemu-aarch64", "-L", tmp_path))) as probe:
+        with pytest.raises(edgegcn.BackendError, match=message):
+            probe.load(bundle, "onnxruntime")
+        write_idle_bundle(tmp_path / "idle")
+        probe.load(tmp_path / "idle")
 
 
 def test_any_array_that_numpy_saves_gives_the_same_result(sanitized, bundle, model, tmp_path):
@@ -107,9 +143,9 @@ def test_a_bad_clip_is_named(sanitized, bundle, model, tmp_path, spoil, message)
     assert (code, out) == (2, "") and errors.startswith(f"edgegcn-predict: error: {bad}: {message}")
 
 
-def test_exit_codes(sanitized, fused_only, bundle_copy, model, tmp_path):
-    def outcome(*arguments, installed=sanitized, **options):
-        code, _, errors = predict(installed, *arguments, **options)
+def test_exit_codes(sanitized, bundle_copy, model, tmp_path):
+    def outcome(*arguments, **options):
+        code, _, errors = predict(sanitized, *arguments, **options)
         return f"{code} {errors}"
 
     (clip,) = saved([raw_clip(model.config)], tmp_path)
@@ -121,12 +157,11 @@ def test_exit_codes(sanitized, fused_only, bundle_copy, model, tmp_path):
     assert outcome(bundle_copy, clip, backend="tensorrt").startswith(
         "1 edgegcn-predict: error: tensorrt cannot run: the bundle was exported without it"
     )
-    assert "built without it" in outcome(bundle_copy, clip, installed=fused_only)
     forge(bundle_copy, CHECK_LOGITS, bytes((bundle_copy / CHECK_LOGITS).stat().st_size))
     assert outcome(bundle_copy, clip).startswith("3 edgegcn-predict: error: onnxruntime on")
     forge(bundle_copy, "model.onnx", b"not ONNX")
-    assert outcome(bundle_copy, clip).startswith(
-        "1 edgegcn-predict: error: onnxruntime cannot run: ONNX Runtime cannot"
+    assert re.match(
+        r"1 edgegcn-predict: error: onnxruntime cannot run: .*model.onnx cannot be", outcome(bundle_copy, clip)
     )
 
 

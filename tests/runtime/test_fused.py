@@ -60,6 +60,28 @@ def test_a_call_is_one_graph_launch_and_allocates_nothing(fake_gpu, bundle, mode
         }
 
 
+def test_graphs_are_built_from_nodes_and_never_recorded(fake_gpu, bundle, model, unchecked):
+    """Recording would fail whenever a pose estimator on another thread synchronised the device."""
+    with edgegcn.load(fake_gpu.install(bundle), "fused") as recognizer:
+        recognizer.predict([raw_clip(model.config)])
+    assert fake_gpu.calls["cuGraphAddKernelNode"] and not fake_gpu.calls["cuStreamBeginCapture"]
+
+
+def test_an_integrated_gpu_copies_nothing_and_spinning_polls(fake_gpu, bundle, model, unchecked):
+    fake_gpu.attributes[18], clips = 1, [raw_clip(model.config)]
+    with edgegcn.load(fake_gpu.install(bundle), "fused", spin=True) as recognizer:
+        fake_gpu.calls.clear()
+        np.testing.assert_allclose(recognizer.predict(clips).logits, reference_logits(model, clips), atol=0.01)
+        assert fake_gpu.calls["cuStreamQuery"] > 1 and not fake_gpu.calls["cuStreamSynchronize"]
+        assert not [name for name in fake_gpu.calls if "Memcpy" in name]
+
+
+def test_a_plan_that_needs_too_much_shared_memory_is_not_chosen(fake_gpu, bundle):
+    fake_gpu.shared_bytes = 16
+    with pytest.raises(edgegcn.BackendError, match="kernels are for sm_87"):
+        edgegcn.load(bundle, "fused")
+
+
 def test_an_empty_slot_launches_no_blocks(fake_gpu, bundle, model, unchecked):
     def blocks(clip):
         fake_gpu.launched.clear()

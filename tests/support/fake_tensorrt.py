@@ -7,6 +7,7 @@ import math
 import tempfile
 import weakref
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class FakeTensorRt:
 
         def create_config():
             profiles = []
-            return SimpleNamespace(profiles=profiles, add_optimization_profile=profiles.append)
+            return Mock(profiles=profiles, add_optimization_profile=profiles.append)
 
         def create_profile():
             shapes = {}
@@ -83,6 +84,23 @@ class FakeTensorRt:
         return SimpleNamespace(deserialize_cuda_engine=deserialize)
 
 
+class FakeTensorRtRtx(FakeTensorRt):
+    """A `tensorrt_rtx` module, whose contexts are made from a configuration that must outlive them."""
+
+    ComputeCapability = SimpleNamespace(SM89=89)
+    BuilderFlag = SimpleNamespace(REQUIRE_USER_ALLOCATION=1)
+    DynamicShapesKernelSpecializationStrategy = SimpleNamespace(EAGER=1)
+
+    def __init__(self, gpu):
+        super().__init__(gpu, "1.7.1.116")
+        self.configs = weakref.WeakSet()
+
+
+class RuntimeConfig:
+    def set_execution_context_allocation_strategy(self, strategy):
+        self.strategy = strategy
+
+
 class Engine:
     device_memory_size_v2 = WORKSPACE_BYTES
 
@@ -95,8 +113,12 @@ class Engine:
     def get_tensor_dtype(self, name):
         return np.dtype(np.float16 if name == "features" else np.float32)
 
+    def create_runtime_config(self):
+        self.library.configs.add(config := RuntimeConfig())
+        return config
+
     def create_execution_context(self, strategy):
-        assert strategy == "user"
+        assert getattr(strategy, "strategy", strategy) == "user"
         context = Context(self)
         self.library.contexts.add(context)
         return context

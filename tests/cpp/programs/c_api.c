@@ -1,7 +1,8 @@
 /* The header as C99, and the C boundary's answers to misuse: c_api BUNDLE, on the idle driver. */
 #undef NDEBUG
 #include <assert.h>
-#include <edgegcn.h>
+#include <edgegcn_plugins.h>
+#include <edgegcn_tools.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,10 +55,10 @@ int main(int argc, char** argv) {
   REFUSED(edgegcn_predict(recognizer, clips, COUNT, NULL, NULL, NULL), "clip 2: keypoints is NULL");
   assert(edgegcn_last_error_clip() == 2);
   clips[1].persons = SIZE_MAX / 2 + 2;
-  REFUSED(edgegcn_predict(recognizer, clips, COUNT, NULL, NULL, NULL), "the limit is 8000000 poses");
+  REFUSED(edgegcn_predict(recognizer, clips, COUNT, NULL, NULL, NULL), "the limit is 8,000,000 poses");
   assert(edgegcn_last_error_clip() == 1);
   clips[0].frames = 1000001;
-  REFUSED(edgegcn_predict(recognizer, clips, COUNT, NULL, NULL, NULL), "the limit is 1000000");
+  REFUSED(edgegcn_predict(recognizer, clips, COUNT, NULL, NULL, NULL), "the limit is 1,000,000");
   REFUSED(edgegcn_predict(recognizer, NULL, 1, NULL, NULL, NULL), "clips is NULL");
   assert(edgegcn_last_error_clip() == -1);
   REFUSED(edgegcn_predict(NULL, &good, 1, NULL, NULL, NULL), "recognizer is NULL");
@@ -70,6 +71,8 @@ int main(int argc, char** argv) {
 
   printf("%s %s %zu %zu %zu %zu %d %g %s\n", edgegcn_version(), model->layout, model->persons, model->frames,
          model->joints, model->channels, model->has_confidence, model->fps, model->labels[model->classes - 1]);
+  assert(edgegcn_close(recognizer) == EDGEGCN_OK && !strcmp(model->backend, "fused"));
+  assert(edgegcn_predict(recognizer, &good, 1, NULL, NULL, NULL) == EDGEGCN_BACKEND_ERROR);
   edgegcn_free(recognizer);
   edgegcn_free(NULL);
   free(keypoints);

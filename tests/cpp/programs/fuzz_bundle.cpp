@@ -6,7 +6,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "crc32.hpp"
+#include "bundle/crc32.hpp"
 
 namespace fs = std::filesystem;
 

@@ -1,26 +1,30 @@
-"""Passes the calls of include/NvInfer.h to the fake TensorRT that holds the Python back end to its rules."""
+"""Passes the calls of include/NvInfer.h to the fake TensorRT of tests/support."""
 
 import ctypes
+import functools
 import itertools
-import shutil
+import tempfile
 import traceback
 from ctypes import c_char_p, c_int64, c_void_p, string_at
 from pathlib import Path
 from unittest.mock import Mock
 
-from tests.cpp.builds import need, run
+from tests.cpp.builds import run
 
 _Call = ctypes.CFUNCTYPE(c_int64, c_char_p, *[c_int64] * 4)
 _Dims = c_int64 * 9
 
 
-def install_double(prefix):
-    need("cc")
-    shutil.copytree(Path(__file__).with_name("include"), prefix / "include")
-    (prefix / "lib").mkdir()
-    for name, source in (("nvinfer", "void* tensorrt_double;"), ("nvonnxparser", "")):
-        flags = "-shared", "-fPIC", f"-Wl,-soname,lib{name}.so"
-        run("cc", *flags, "-x", "c", "-", "-o", prefix / f"lib/lib{name}.so", input=source)
+@functools.cache
+def load_double():
+    """Put stand-ins for TensorRT's two libraries into this process, where the library will find them by name."""
+    here, loaded = Path(__file__).parent, []
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("libnvinfer.so.10", "libnvonnxparser.so.10"):
+            flags = "-shared", "-fPIC", f"-Wl,-soname,{name}", f"-I{here / 'include'}"
+            run("c++", *flags, here / "factories.cpp", "-o", Path(folder, name))
+            loaded.append(ctypes.CDLL(str(Path(folder, name))))
+    return loaded[0]
 
 
 def _text(address):
@@ -40,7 +44,7 @@ class Bridge:
     def __init__(self, library, trt):
         self.objects, self._parents, self._ids, self._trt = {}, {}, itertools.count(1), trt
         self._callback = _Call(self._dispatch)
-        c_void_p.in_dll(library.c, "tensorrt_double").value = ctypes.cast(self._callback, c_void_p).value
+        c_void_p.in_dll(library, "tensorrt_double").value = ctypes.cast(self._callback, c_void_p).value
 
     def _dispatch(self, method, identity, *arguments):
         try:

@@ -8,16 +8,11 @@
 
 #define NV_TENSORRT_MAJOR 10
 #define NV_TENSORRT_MINOR 3
-
-extern "C" __attribute__((visibility("default")))
-int64_t (*tensorrt_double)(const char*, int64_t, int64_t, int64_t, int64_t);
-
-inline int32_t getInferLibMajorVersion() { return tensorrt_double("version", 0, 0, 0, 0); }
-inline int32_t getInferLibMinorVersion() { return tensorrt_double("version", 0, 1, 0, 0); }
-inline int32_t getInferLibPatchVersion() { return tensorrt_double("version", 0, 2, 0, 0); }
-inline int32_t getInferLibBuildVersion() { return 26; }
+#define NV_TENSORRT_VERSION 100300
 
 namespace nvinfer1 {
+
+using Send = int64_t(const char* method, int64_t id, int64_t, int64_t, int64_t);
 
 enum class DataType { kFLOAT, kHALF };
 enum class OptProfileSelector { kMIN, kOPT, kMAX };
@@ -47,14 +42,14 @@ struct Object {
 
   template <typename A = int, typename B = int, typename C = int>
   int64_t call(const char* method, A a = 0, B b = 0, C c = 0) const {
-    return tensorrt_double(method, id, (int64_t)a, (int64_t)b, (int64_t)c);
+    return send(method, id, (int64_t)a, (int64_t)b, (int64_t)c);
   }
 
   template <typename Made, typename... Arguments>
   Made* make(const char* method, Arguments... arguments) const {
     const int64_t made = call(method, arguments...);
     Made* object = made ? new Made : nullptr;
-    if (object) object->id = made;
+    if (object) object->send = send, object->id = made;
     return object;
   }
 
@@ -64,6 +59,7 @@ struct Object {
     return dims;
   }
 
+  Send* send = nullptr;
   int64_t id = 0;
 };
 
@@ -99,6 +95,7 @@ struct IBuilder : Object {
   INetworkDefinition* createNetworkV2(uint32_t flags) { return make<INetworkDefinition>("create_network", flags); }
   IBuilderConfig* createBuilderConfig() { return make<IBuilderConfig>("create_config"); }
   IOptimizationProfile* createOptimizationProfile() {
+    profile.send = send;
     profile.id = call("create_profile");
     return &profile;
   }
@@ -129,8 +126,5 @@ struct ICudaEngine : Object {
 struct IRuntime : Object {
   ICudaEngine* deserializeCudaEngine(const void* blob, size_t size) { return make<ICudaEngine>("load", blob, size); }
 };
-
-inline IBuilder* createInferBuilder(ILogger&) { return Object().make<IBuilder>("create_builder"); }
-inline IRuntime* createInferRuntime(ILogger&) { return Object().make<IRuntime>("create_runtime"); }
 
 }  // namespace nvinfer1
