@@ -76,7 +76,9 @@ def main() -> None:
         if wanted.dimensions == 2 and name in _ONLY_IN_3D:
             continue
         changed = [change(clip) for clip in originals]
-        doubts = [guard.judge([unchecked.fit(clip)])[0].doubt for clip in changed]
+        doubts = guard.admit(
+            [unchecked.fit(clip) for clip in changed], str, first=1
+        )  # From 1, so that none is refused.
         marked = np.array([doubt is not None for doubt in doubts])
         result = unchecked.predict(changed[index] for index in run)
         right = result.logits.argmax(axis=1) == clips.labels[run]

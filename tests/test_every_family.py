@@ -9,7 +9,6 @@ import pytest
 import edgegcn
 from edgegcn.export.exporter import export
 from edgegcn.export.request import Request
-from edgegcn.runtime.agreement import TOLERANCES
 from tests.support.fake_tensorrt import FakeTensorRt
 from tests.support.families import FAMILIES, family_model
 from tests.support.samples import raw_clip, reference_logits, tiny_model
@@ -32,7 +31,7 @@ def exported(tmp_path_factory):
 
 def assert_agrees(model, recognizer, backend):
     clips = [raw_clip(model.config, 1, 20), raw_clip(model.config, 2, 5, seed=1, gaps=True)]
-    tolerance = TOLERANCES[PRECISIONS[backend]]
+    tolerance = {"FP32": 0.002, "FP16": 0.02}[PRECISIONS[backend]]
     np.testing.assert_allclose(recognizer.predict(clips).logits, reference_logits(model, clips), atol=tolerance, rtol=0)
 
 

@@ -39,7 +39,7 @@ MAY_IMPORT = {
     | {"bench", "tuning"},
     "__main__": {"cli"},
 }
-PLAIN_INSTALL = {"click", "msgspec", "numpy", "onnxruntime", "openpyxl", "cuda", "psutil", "yaml", "tabulate", "tqdm"}
+PLAIN_INSTALL = {"click", "msgspec", "numpy", "onnxruntime", "openpyxl", "psutil", "yaml", "tabulate", "tqdm"}
 
 
 def imports_of(module):

@@ -13,7 +13,7 @@ from edgegcn.errors import BackendError
 from edgegcn.runtime.gpu import Gpu
 
 _PACKAGES = (
-    *("numpy", "onnxruntime", "openvino", "cuda-bindings"),
+    *("numpy", "onnxruntime", "openvino"),
     *("torch", "triton", "tensorrt", "tensorrt-rtx", "torch-tensorrt"),
 )
 

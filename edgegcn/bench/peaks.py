@@ -10,6 +10,7 @@ import numpy as np
 import psutil
 
 from edgegcn.runtime.gpu import Gpu
+from edgegcn.runtime.options import load_cpu_library
 
 _TENSOR_FLOPS_A_CLOCK = {80: 2048, 86: 1024, 87: 2048, 89: 1024, 90: 4096, 100: 8192, 120: 1024}
 """Dense FP16, for one multiprocessor. GeForce cards reach half of this when they sum in FP32."""
@@ -51,6 +52,7 @@ def cpu_peak(threads: int | None) -> Peak:
 
 def _core_flops() -> float:
     """In ONNX Runtime, because NumPy's BLAS takes narrower vectors on processors that it does not know."""
+    load_cpu_library("onnxruntime")  # This raises an error where the import would abort the process.
     import onnxruntime
 
     settings = onnxruntime.SessionOptions()

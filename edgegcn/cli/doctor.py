@@ -16,7 +16,7 @@ def run(as_json: bool) -> None:
     from tabulate import tabulate
 
     from edgegcn.bench import machine
-    from edgegcn.runtime.diagnosis import diagnose
+    from edgegcn.bench.diagnosis import diagnose
 
     hardware, versions, findings = machine.hardware(), machine.versions(), diagnose()
     if as_json:

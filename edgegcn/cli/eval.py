@@ -60,7 +60,7 @@ def run(source: str, dataset: Path, events: bool, as_json: bool, **options: Any)
 def _score_events(source: str, dataset: Path, as_json: bool, options: dict[str, Any]) -> None:
     from edgegcn.evaluate.event_tables import render_events
     from edgegcn.evaluate.live import LiveEvaluation
-    from edgegcn.runtime.guard import InputOptions
+    from edgegcn.runtime.options import InputOptions
 
     if options["ablation"]:
         raise InputError("--ablation is for trimmed clips, not for events")
@@ -79,7 +79,7 @@ def _score_clips(source: str, dataset: Path, as_json: bool, options: dict[str, A
     from edgegcn.data.store import Dataset
     from edgegcn.evaluate.run import evaluate
     from edgegcn.evaluate.tables import render
-    from edgegcn.runtime.guard import InputOptions
+    from edgegcn.runtime.options import InputOptions
 
     settings = given(options, "split", "backend", "ablation", "device", "threads")
     found = evaluate(

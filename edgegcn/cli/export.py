@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     "backends",
     multiple=True,
     metavar="B",
-    help="fused, tensorrt, onnxruntime, torchscript or torch-tensorrt. Repeatable "
+    help="fused, tensorrt, onnxruntime, openvino, torchscript or torch-tensorrt. Repeatable "
     "(default: onnxruntime, and fused for GPU targets).",
 )
 @click.option(
@@ -90,7 +90,7 @@ def run(
     from edgegcn.export.request import Request
     from edgegcn.models.model_file import load_model
     from edgegcn.models.subset import with_streams
-    from edgegcn.runtime.guard import InputOptions
+    from edgegcn.runtime.options import InputOptions
 
     recipe = records.read_yaml(config) if config else {}
     settings = given(
@@ -103,8 +103,8 @@ def run(
     wanted, files = model.config.clip_format, find_clips(clip_paths)
     clips = read_fitted(files, wanted, declare(options["layout"], options["channels"], wanted))
     inputs = InputOptions(**given(options, *INPUT_OPTIONS))
-    if inputs != InputOptions() and not clips:
-        raise InputError("--axes, --scale and --no-input-check apply only to --clips; a bundle does not store them")
+    if not (inputs.check_input or clips):
+        raise InputError("--no-input-check applies only to --clips; a bundle does not store it")
     report = export(model, out, request, clips, force, inputs, lambda at: repr(files[at].name))
     show(report)
     note(f"wrote {out}")

@@ -22,7 +22,9 @@ from edgegcn.errors import ClipError, InputError
 @command("predict", "edgegcn predict model.bundle clip.npy clip.csv")
 @click.argument("bundle", type=PATH)
 @click.argument("files", type=PATH, nargs=-1, required=True, metavar="FILE...")
-@click.option("--backend", default="auto", metavar="B", help="auto (the default), fused, tensorrt, onnxruntime, ...")
+@click.option(
+    "--backend", default="auto", metavar="B", help="auto (the default), fused, tensorrt, onnxruntime, openvino, ..."
+)
 @json_option("Print a JSON line a clip.")
 @file_options
 @device_options

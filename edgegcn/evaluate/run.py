@@ -13,8 +13,9 @@ from edgegcn.errors import ClipError, InputError
 from edgegcn.evaluate.clips import LabelledClips
 from edgegcn.evaluate.report import Report, report
 from edgegcn.runtime.bundle import MODEL
-from edgegcn.runtime.guard import CLIPS_AT_ONCE, Doubt, Guard, InputOptions
-from edgegcn.runtime.recognizer import load
+from edgegcn.runtime.guard import Guard
+from edgegcn.runtime.options import InputOptions
+from edgegcn.runtime.recognizer import CLIPS_AT_ONCE, Doubt, load
 
 if TYPE_CHECKING:
     from edgegcn.models.network import Model

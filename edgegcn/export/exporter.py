@@ -23,7 +23,8 @@ from edgegcn.models.network import Model
 from edgegcn.models.subset import stream_alone
 from edgegcn.runtime import bundle
 from edgegcn.runtime.bundle import Artifact, Manifest
-from edgegcn.runtime.guard import Guard, InputOptions
+from edgegcn.runtime.guard import Guard
+from edgegcn.runtime.options import InputOptions
 from edgegcn.skeleton.clips import Floats
 
 _log = logging.getLogger("edgegcn")
@@ -47,15 +48,18 @@ def export(
 ) -> Report:
     """Write a bundle at `out`, only if it verifies.
 
-    `clips` are the user's own, fitted; they are not stored. `inputs` and `name` are as for a recognizer.
+    The bundle stores the axes and scale of `inputs`. `clips` are the user's own, fitted but not yet converted. They
+    are verified too, and are not stored. `name` turns a clip's index into what messages call it.
     """
-    request, config = request or Request(), model.config
+    request, config, inputs = request or Request(), model.config, inputs or InputOptions()
+    expectations = expectations_of(model)
+    guard = Guard(config.clip_format, expectations, inputs)
     writers = [import_module(f"edgegcn.export.writers.{name.replace('-', '_')}") for name in request.chosen_backends()]
     with storage.new_folder(out, bundle.FORMAT, force) as folder:
         clip_sets = {"generated": _write_check_clips(model, folder)}
-        expectations, by_stream = expectations_of(model), None
+        by_stream = None
         if clips:
-            own = _as_hosts_take(clips, Guard(config.clip_format, expectations, inputs), name)
+            own = _converted_and_checked(clips, guard, name)
             by_stream = model.logits_by_stream(tqdm(own, "scoring", unit="clip", leave=False, disable=None))
             clip_sets["your"] = own, model.fused(by_stream)
         _require_finite(clip_sets)
@@ -91,6 +95,8 @@ def export(
             stages=stages,
             expectations=expectations,
             live=config.live,
+            axes=inputs.axes,
+            scale=inputs.factors(),
         )
         storage.seal(folder, bundle.FORMAT, manifest)
         return Report(artifacts, verify(bundle.Bundle(folder), programs, clip_sets), exits)
@@ -106,7 +112,7 @@ def _write_check_clips(model: Model, folder: Path) -> tuple[list[Floats], Floats
     return clips, logits
 
 
-def _as_hosts_take(clips: Sequence[Floats], guard: Guard, name: Callable[[int], str]) -> list[Floats]:
+def _converted_and_checked(clips: Sequence[Floats], guard: Guard, name: Callable[[int], str]) -> list[Floats]:
     prepared = list(map(guard.prepared, clips))
     try:
         doubts = guard.admit(prepared, name)

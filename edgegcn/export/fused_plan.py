@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from edgegcn.export import plan
 from edgegcn.export.launches.call import Argument, Buffer, Call
 from edgegcn.kernels.compiler import Binary, Variant, compile_kernel
-from edgegcn.runtime import plan
 from edgegcn.runtime.work import Work
 
 _ALIGNMENT = 256

@@ -2,13 +2,14 @@
 
 import copy
 from pathlib import Path
+from typing import Any
 
-import onnxruntime
 import torch
 
 from edgegcn.export.program import Program
 from edgegcn.runtime.backends import Backend
 from edgegcn.runtime.bundle import Bundle
+from edgegcn.runtime.options import load_cpu_library
 from edgegcn.skeleton.clips import Floats
 
 
@@ -58,9 +59,11 @@ def stand_ins(backend: str, bundle: Bundle, program: Program) -> list[StandIn]:
     return [RoundedGraph(program, bundle.folder.file(graph.file)) for graph in graphs] or [RoundedOps(program)]
 
 
-def rounding_session(path: Path) -> onnxruntime.InferenceSession:
+def rounding_session(path: Path) -> Any:
     """Left to itself, ONNX Runtime computes an FP16 graph in FP32 throughout, which hides rounding and overflow."""
+    load_cpu_library("onnxruntime")  # This raises an error where the import would abort the process.
     import onnx_ir as ir
+    import onnxruntime
 
     half, single = ir.DataType.FLOAT16, ir.DataType.FLOAT
     model = ir.load(path)

@@ -1,17 +1,17 @@
 """How closely logits must follow the FP32 model's."""
 
+from ctypes import c_char_p, c_double
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from edgegcn.errors import VerificationError
+from edgegcn.runtime.library import function
 from edgegcn.skeleton.clips import Floats
 
-Precision = Literal["FP32", "FP16"]
-TOLERANCES: dict[Precision, float] = {"FP32": 0.002, "FP16": 0.02}
-ORDINARY_LOGIT = 10.0
-"""Rounding is relative, so a clip with a larger logit than this is allowed proportionally more."""
+Precision = Literal["FP32", "FP16", "BF16"]
+_tolerance = function("edgegcn_tolerance", c_char_p, c_double, restype=c_double)
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,9 @@ class Agreement:
 
 
 def compare(logits: Floats, expected: Floats, precision: Precision) -> Agreement:
+    """Hold logits [clips, classes] to the FP32 model's, with the tolerance of a device's first-load check."""
     errors = np.nan_to_num(np.abs(logits - expected), nan=np.inf, posinf=np.inf).max(axis=1)
-    allowed = TOLERANCES[precision] * np.maximum(1, np.abs(expected).max(axis=1) / ORDINARY_LOGIT)
+    allowed = np.array([_tolerance(precision.encode(), largest) for largest in np.abs(expected).max(axis=1).tolist()])
     worst = np.argmax(errors / allowed)
     same = int((logits.argmax(axis=1) == expected.argmax(axis=1)).sum())
     return Agreement(len(errors), same, float(errors.max()), float(errors[worst]), float(allowed[worst]))

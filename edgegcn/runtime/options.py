@@ -3,7 +3,7 @@
 import ctypes
 import os
 from collections.abc import Sequence
-from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_void_p
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from edgegcn.errors import InputError
-from edgegcn.runtime.library import LOG
+from edgegcn.runtime.library import LOG, check, function
 
 _LARGEST_INT = 2**31 - 1
+_cpu_library = function("edgegcn_cpu_library", c_char_p, c_void_p, c_void_p)
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,12 @@ class COptions(ctypes.Structure):
             self.scale, self.scale_count = (c_double * len(factors))(*factors), len(factors)
         self.onnxruntime_library = _packaged_library("onnxruntime", "capi/libonnxruntime.so*")
         self.openvino_library = _packaged_library("openvino", "libs/libopenvino_c.so*")
+
+
+def load_cpu_library(backend: str) -> str:
+    """Load the library of `onnxruntime` or `openvino`, and return its name and version. Raises `BackendError`."""
+    check(_cpu_library(backend.encode(), byref(COptions(Options(), InputOptions())), byref(software := c_char_p())))
+    return (software.value or b"").decode()
 
 
 def _packaged_library(package: str, pattern: str) -> bytes | None:

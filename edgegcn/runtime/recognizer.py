@@ -203,11 +203,11 @@ def open_bundle(path: Path, backend: str, options: Options, inputs: InputOptions
     return recognizer
 
 
-def from_backend(manifest: Manifest, backend: Backend, inputs: InputOptions | None = None) -> Recognizer:
-    """A recognizer with no bundle, whose network runs in Python."""
+def from_backend(manifest: Manifest, backend: Backend | None, inputs: InputOptions | None = None) -> Recognizer:
+    """A recognizer with no bundle, whose network runs in Python. With none, it can only fit and judge clips."""
     callbacks, given, handle = Callbacks(manifest), COptions(Options(), inputs or InputOptions()), c_void_p()
     text = json.dumps(asdict(manifest)).encode()
-    check(_create(text, byref(callbacks.network(backend)), byref(given), byref(handle)))
+    check(_create(text, backend and byref(callbacks.network(backend)), byref(given), byref(handle)))
     recognizer = Recognizer(manifest, handle, callbacks)
     return recognizer
 

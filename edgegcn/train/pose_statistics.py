@@ -16,11 +16,13 @@ from edgegcn.models.input_limits import (
     with_confidence_limits,
     with_size_limits,
 )
+from edgegcn.runtime.guard import Guard
 from edgegcn.skeleton.clips import Floats
-from edgegcn.skeleton.expectations import UPRIGHT_FROM, Expectations, Ruler, sampled_poses, typical_body
+from edgegcn.skeleton.expectations import UPRIGHT_FROM, Expectations, sampled_poses, typical_body
 
 _CLIPS_A_CLASS, _OUTLIER_SHARE = 40, 0.05
 _MARGIN, _TILT_MARGIN = 1.3, 0.3
+_MOST_ACTIONS = 8
 _LYING_BELOW = 0.3
 """A cosine that bending down does not reach."""
 _PIXELS_FROM = 2.0
@@ -38,8 +40,7 @@ def training_expectations(dataset: Dataset, config: ModelConfig, tilt_degrees: f
     if not lengths.any():
         return None
     body = typical_body(config.layout, bones.sum(axis=0) / counts[:, None], lengths)
-    ruler = Ruler(body)
-    measured = [np.array([[pose[:4] for pose in ruler.measure(clip)] for clip in clips]) for clips in classes]
+    measured = list(map(Guard(config.clip_format, body).measure, classes))
 
     def extreme(measure: int, of_a_clip: np.ufunc, low: bool) -> float:
         values = (of_a_clip.reduce(clips[..., measure], axis=1) for clips in measured)
@@ -63,7 +64,17 @@ def training_expectations(dataset: Dataset, config: ModelConfig, tilt_degrees: f
         min_upright=None if config.normalisation in ("follow", "align") else min_upright,
         min_handedness=MIRRORED_FROM if any(body.forward) and extreme(3, np.fmax, low=True) > 0 else None,
         root=config.root,
+        max_frames=_longest_action(dataset),
     )
+
+
+def _longest_action(dataset: Dataset) -> int:
+    """In frames: many times the usual clip, and well beyond the clips of the slowest class."""
+    by_label = defaultdict(list)
+    for index in dataset.indices("train"):
+        by_label[dataset.info.clips[index].label].append(dataset.keypoints(index).shape[1])
+    slowest = max(np.quantile(frames, 1 - _OUTLIER_SHARE) for frames in by_label.values())
+    return math.ceil(max(_MOST_ACTIONS * np.median(np.concatenate([*by_label.values()])), 2 * slowest))
 
 
 def _poses_by_class(dataset: Dataset) -> list[Floats]:

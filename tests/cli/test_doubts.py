@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
 def test_predict_and_stream(folder, command, words):
     def run(name, *options):
         code, out, errors = command(words[0], folder / "bundle", folder / f"{name}.npy", *words[1:], *options)
-        return code, out.replace(f"{name}.npy", ""), errors
+        return code, out.replace(f"{name}.npy", ""), errors.replace(f"{name}.npy", "")
 
     code, out, errors = run("z")
     assert code == 0 and out.endswith("\tdoubt: axes\n") and "--axes=x,z,-y" in errors
@@ -65,7 +65,9 @@ def test_export_takes_clips_as_predict_does(folder, command, tmp_path):
 
     code, _, errors = run("--clips", folder / "z-mm.npy")
     assert code == 2 and "z-mm.npy" in errors and "--scale" in errors and not list(tmp_path.iterdir())
-    code, _, errors = run(*FIX)
+    code, _, errors = run("--no-input-check")
     assert code == 2 and "only to --clips" in errors
     code, out, errors = run("--clips", folder / "z-mm.npy", *FIX)
     assert code == 0 and "your (1)" in out and "doubt" not in errors
+    code, out, errors = command("predict", tmp_path / "bundle", folder / "z-mm.npy")
+    assert code == 0 and "doubt" not in out + errors

@@ -6,8 +6,8 @@ import zlib
 from dataclasses import asdict, replace
 
 from edgegcn import storage
+from edgegcn.export.plan import Argument, Kernel, Launch, Plan
 from edgegcn.runtime import bundle
-from edgegcn.runtime.plan import Argument, Kernel, Launch, Plan
 from edgegcn.skeleton.clips import ClipFormat
 from edgegcn.skeleton.layout import Layout
 

@@ -92,24 +92,24 @@ def test_a_c_program_cannot_misuse_it(sanitized_programs, tmp_path):
     assert int(printed.split()[0]) > 0
 
 
-def test_a_million_pushes_leave_memory_flat(fused_only, tmp_path):
+def test_a_million_pushes_leave_memory_flat(installed, tmp_path):
     write_idle_bundle(tmp_path / "bundle")
     driver, churn = tmp_path / "libcuda.so.1", tmp_path / "churn"
     run("cc", "-shared", "-fPIC", HERE / "programs/idle_driver.c", "-o", driver)
-    run("cc", f"-I{RUNTIME / 'include'}", HERE / "programs/live_churn.c", fused_only.library, "-o", churn)
-    libraries = f"LD_LIBRARY_PATH={tmp_path}:{fused_only.library.parent}"
+    run("cc", f"-I{RUNTIME / 'include'}", HERE / "programs/live_churn.c", installed.library, "-o", churn)
+    libraries = f"LD_LIBRARY_PATH={tmp_path}:{installed.library.parent}"
     printed = run("env", libraries, churn, tmp_path / "bundle", "1000000")
     events, early_bytes, late_bytes = map(int, printed.split())
     print(f"{events} events; the heap went from {early_bytes} to {late_bytes} bytes")
     assert events > 24_000 and 0 < late_bytes < early_bytes + 4096
 
 
-def test_the_two_examples_print_the_same(with_onnxruntime, tmp_path):
+def test_the_two_examples_print_the_same(installed, tmp_path):
     write_linear_bundle(tmp_path / "bundle", BODY, background="stand")
     random = np.random.default_rng(0)
     np.save(
         tmp_path / "poses.npy", random.normal(0, 0.4, (2, 1, 17, 3)) + random.normal(0, 0.03, (2, 200, 17, 3)).cumsum(1)
     )
     arguments = tmp_path / "bundle", tmp_path / "poses.npy"
-    printed = run(with_onnxruntime.prefix / "bin/edgegcn-live", *arguments)
+    printed = run(installed.prefix / "bin/edgegcn-live", *arguments)
     assert "ended" in printed and printed == run(sys.executable, RUNTIME.parent / "examples/live.py", *arguments)

@@ -13,7 +13,7 @@ from edgegcn.export.lower import lower
 from edgegcn.export.request import Request
 from edgegcn.export.work import program_work
 from edgegcn.runtime.bundle import Bundle
-from edgegcn.runtime.guard import InputOptions
+from edgegcn.runtime.options import InputOptions
 from edgegcn.runtime.work import WORK, Work
 from edgegcn.skeleton.clips import fill_slots
 from tests.support.bodies import PERSON, expectations, z_up
@@ -101,3 +101,13 @@ def test_the_users_clips_are_taken_as_a_host_takes_them(tmp_path, monkeypatch, c
 def test_a_bad_request_is_refused(model, tmp_path, backends, targets, message):
     with pytest.raises(edgegcn.InputError, match=message):
         export(model, tmp_path / "out", Request(backends, targets))
+
+
+def test_axes_and_scale_are_stored_and_can_be_replaced_at_load(model, bundle, tmp_path):
+    export(model, tmp_path / "bundle", Request(("onnxruntime",)), inputs=InputOptions(axes="x,z,-y", scale=0.5))
+    clip, plain = raw_clip(model.config), edgegcn.load(bundle, "onnxruntime", check_input=False)
+    for options, raw in [({}, 2 * z_up(clip)), ({"scale": 1}, z_up(clip)), ({"axes": "x,y,z"}, 2 * clip)]:
+        recognizer = edgegcn.load(tmp_path / "bundle", check_input=False, **options)
+        np.testing.assert_array_equal(recognizer.fit(raw), plain.fit(clip))
+    with pytest.raises(edgegcn.InputError, match="expected axes"):
+        export(model, tmp_path / "wrong", inputs=InputOptions(axes="x,y"))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from edgegcn.errors import InputError
 from edgegcn.models.config import from_preset
 from edgegcn.models.importers.importer import import_checkpoints
 from edgegcn.models.input_limits import expectations_of
@@ -23,10 +24,17 @@ FLIP = np.float32([1, -1, 1])
 PIXELS = PERSON[..., :2] * np.float32([200, -200]) + np.float32([320, 240])
 
 
+def verdict(guard, clip):
+    """A doubt, or else `lying` if that is logged, or `ordinary`."""
+    logged = []
+    (doubt,) = guard.admit([clip], lambda index: logged.append(index) or "it", first=1)
+    return doubt or ("lying" if logged else "ordinary")
+
+
 def verdicts(model, *clips):
     wanted = model.config.clip_format
     fitted = [fit_clip(np.float32(clip).reshape(-1, *clip.shape[-3:]), wanted) for clip in clips]
-    return [verdict.kind for verdict in Guard(wanted, expectations_of(model)).judge(fitted)]
+    return [verdict(Guard(wanted, expectations_of(model)), clip) for clip in fitted]
 
 
 def having_seen(clip, **settings):
@@ -117,4 +125,13 @@ def test_confidences_in_percent_for_shares_or_the_reverse_are_other_units(tmp_pa
         model = having_seen(scored(learnt), dimensions=3, confidence=True)
     assert verdicts(model, *map(scored, (*alike, other))) == ["ordinary", "ordinary", "units"]
     guard = Guard(model.config.clip_format, expectations_of(model))
-    assert f"confidences reach {other}, which" in guard.explain(*guard.judge([scored(other)[None]]))
+    with pytest.raises(InputError, match=f"confidences reach {other}, which"):
+        guard.admit([fit_clip(scored(other)[None], model.config.clip_format)], str)
+
+
+def test_training_records_how_long_an_action_can_be(tmp_path):
+    rows, settings = gesture_rows(), Settings(model={"widths": [4], "streams": ["joint"]})
+    usual = np.median([row[0].shape[1] for row in rows if row[2] == "train"])
+    assert starting_model(store(tmp_path / "even", rows), settings, 0).config.expectations.max_frames == 8 * usual
+    slow = [row for row in rows if row[1]] + [(PERSON[None].repeat(50, axis=1), 0, "train", "1")]
+    assert starting_model(store(tmp_path / "slow", slow), settings, 0).config.expectations.max_frames == 4000

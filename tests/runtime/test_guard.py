@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import edgegcn
-from edgegcn.runtime.guard import InputOptions
 from edgegcn.runtime.live.follow import follow
+from edgegcn.runtime.options import InputOptions
 from edgegcn.runtime.recognizer import from_function
 from tests.support.bodies import PERSON, expectations, falling, tipped, z_up
 from tests.support.live import manifest
@@ -62,6 +62,32 @@ def test_other_units_throughout_are_an_error_whose_advice_works(factor):
     scale = float(str(refusal.value).split("about ")[1].split()[0])
     assert scale * factor == pytest.approx(1, rel=0.05)
     assert recognizer(scale=scale).predict([PERSON * factor]).doubts == [None]
+
+
+@pytest.mark.parametrize("up", range(3))
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_advised_axes_turn_the_body_upright_and_never_mirror_it(caplog, up, sign):
+    turn = np.roll(np.eye(3, dtype=np.float32), up - 1, axis=1) * np.float32([1, sign, sign])[:, None]
+    if recognizer().predict([PERSON @ turn]).doubts == [None]:
+        assert (up, sign) == (1, 1)
+    else:
+        axes = caplog.text.partition("--axes=")[2].partition(")")[0]
+        assert recognizer(axes=axes).predict([PERSON @ turn]).doubts == [None]
+
+
+def test_a_clip_of_many_actions_is_in_doubt_and_points_to_stream(caplog):
+    padded = np.concatenate([PERSON, np.zeros_like(PERSON).repeat(30, axis=0)])
+    many = np.tile(PERSON, (30, 1, 1))  # The model's actions take 60 frames.
+    result = recognizer().predict([many[:480], many[:481], padded])
+    assert result.doubts == [None, "length", None] and result.probabilities[1].max() < 0.41
+    assert "clip 1 is in doubt: it has 481 frames" in caplog.text and "`edgegcn stream`" in caplog.text
+    assert recognizer({"max_frames": 1200}).predict([many]).doubts == [None]
+    assert recognizer(check_input=False).predict([many]).doubts == [None]
+
+
+def test_later_clips_keep_their_names_and_are_not_refused_for_their_units(caplog):
+    result = recognizer().predict([PERSON] * 1024 + [PERSON * 1000], "file {}".format)
+    assert result.doubts[-1] == "units" and caplog.messages[0].startswith("file 1024 is in doubt")
 
 
 def test_axes_come_before_the_scale():

@@ -42,6 +42,7 @@ Expectations::Expectations(const Json& json, const ClipFormat& format) {
   min_confidence = limit("min_confidence");
   max_confidence = limit("max_confidence");
   if (json.has("persons")) persons = json["persons"].integer(1, format.persons);
+  if (json.has("max_frames")) max_frames = json["max_frames"].integer(1, INT32_MAX);
   if (json.has("root")) root = json["root"].integer(0, format.joints - 1);
 }
 

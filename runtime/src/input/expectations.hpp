@@ -38,7 +38,7 @@ struct Expectations {
   Vector up{};
   std::optional<double> min_size, max_size, max_shape_error, min_upright, min_handedness;
   std::optional<double> min_confidence, max_confidence;
-  std::optional<size_t> persons, root;
+  std::optional<size_t> persons, root, max_frames;
 };
 
 }  // namespace edgegcn::detail

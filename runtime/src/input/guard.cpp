@@ -21,10 +21,12 @@ Conversion conversion_for(const Manifest& manifest, const Options& options) {
           options.scale ? std::vector(options.scale, options.scale + options.scale_count) : manifest.scale};
 }
 
-// A model that does not resample was made for actions of up to its own number of frames.
-double action_frames(const Manifest& manifest) {
-  if (const double frames = manifest.action_seconds * manifest.fps; frames > 0) return frames;
-  return manifest.clip.fit == Fit::loop || manifest.clip.fit == Fit::pad ? double(manifest.clip.frames) : 0;
+// Older and imported models do not record it. One that does not resample was made for actions of its own length.
+size_t max_frames(const Manifest& manifest) {
+  if (manifest.expectations && manifest.expectations->max_frames) return *manifest.expectations->max_frames;
+  double usual = manifest.action_seconds * manifest.fps;
+  if (!(usual >= 1) && (manifest.clip.fit == Fit::loop || manifest.clip.fit == Fit::pad)) usual = manifest.clip.frames;
+  return usual >= 1 && usual < INT32_MAX ? static_cast<size_t>(kMostActions * usual) : SIZE_MAX;
 }
 
 std::string roughly(double value) {
@@ -47,7 +49,7 @@ Guard::Guard(const Manifest& manifest, const Options& options)
       format_(manifest.clip),
       expected_(manifest.expectations),
       conversion_(conversion_for(manifest, options)),
-      action_frames_(action_frames(manifest)) {}
+      max_frames_(max_frames(manifest)) {}
 
 void Guard::prepare(float* poses, size_t count) const {
   conversion_.apply(poses, count);
@@ -55,7 +57,7 @@ void Guard::prepare(float* poses, size_t count) const {
 }
 
 std::optional<Verdict> Guard::judge_length(const edgegcn_clip& clip) const {
-  if (!checking || !action_frames_ || double(clip.frames) <= kMostActions * action_frames_) return std::nullopt;
+  if (!checking || clip.frames <= max_frames_) return std::nullopt;
   // Padding does not count, so the length is the number of frames that show the most often seen person.
   size_t longest = 0;
   const float* pose = clip.keypoints;
@@ -66,8 +68,7 @@ std::optional<Verdict> Guard::judge_length(const edgegcn_clip& clip) const {
     }
     longest = std::max(longest, seen);
   }
-  const double actions = double(longest) / action_frames_;
-  return actions > kMostActions ? std::optional(Verdict{Verdict::length, {}, actions}) : std::nullopt;
+  return longest > max_frames_ ? std::optional(Verdict{Verdict::length, {}, longest}) : std::nullopt;
 }
 
 Verdict Guard::judge(const FittedClip& clip) const {
@@ -112,8 +113,8 @@ std::string Guard::explain(const Verdict& verdict) const {
     case Verdict::persons:
       return concat("it shows more persons than the ", *expected_->persons, " that the model was trained on");
     case Verdict::length:
-      return concat("it is ", roughly(verdict.actions), " times as long as the model's actions, and a clip gets only ",
-                    "one label; to find each action in a recording, use `edgegcn stream`");
+      return concat("it has ", verdict.frames, " frames, many times more than the model's actions, and a clip gets ",
+                    "only one label; to find each action in a recording, use `edgegcn stream`");
     case Verdict::joints:
       return concat("its bones are out of proportion; expected the joints of ", format_.layout,
                     ", in that order (see --layout)");

@@ -16,7 +16,7 @@ struct Verdict {
 
   Kind kind = ordinary;
   Measures pose{};
-  double actions = 0;  // For `length`, how many of the model's actions would fit in the clip.
+  size_t frames = 0;  // For `length`.
 };
 
 // Nearly even probabilities, in their old order.
@@ -46,7 +46,7 @@ class Guard {
   const ClipFormat& format_;
   const std::optional<Expectations>& expected_;
   const Conversion conversion_;
-  const double action_frames_;  // The usual length of an action, or 0 if that is unknown.
+  const size_t max_frames_;
 };
 
 // Logs the 1st, 10th, 100th and so on of each kind of verdict. Threads may share it.

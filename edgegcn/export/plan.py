@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from edgegcn.errors import InputError
-
 
 @dataclass(frozen=True)
 class Kernel:
@@ -46,10 +44,3 @@ class Plan:
     """Each scratch buffer's bytes for one person."""
     kernels: tuple[Kernel, ...]
     launches: tuple[Launch, ...]
-
-    def __post_init__(self) -> None:
-        for index, launch in enumerate(self.launches):
-            buffers = [argument.value for argument in launch.arguments if argument.kind == "scratch"]
-            known = launch.kernel in range(len(self.kernels)) and set(buffers) <= set(range(len(self.scratch)))
-            if not (known and len(launch.grid) == 3 and min(launch.grid) > 0):
-                raise InputError(f"launch {index} does not have a known kernel, known buffers and a grid")

@@ -8,6 +8,10 @@ from pathlib import Path
 from edgegcn.errors import BackendError, UnavailableError
 from edgegcn.runtime.backends.tensorrt_build import find_library
 from edgegcn.runtime.gpu import Gpu
+from edgegcn.runtime.options import load_cpu_library
+
+_DRIVER_NEEDED = {100: (12, 8), 120: (12, 8), 103: (12, 9), 121: (12, 9), 110: (13, 0)}
+"""The oldest CUDA that loads the kernels of each architecture that is newer than JetPack 6's."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Finding:
 
 
 def diagnose() -> list[Finding]:
+    """Try each back end and extra, and return whether it is ready, with the remedy if it is not."""
     driver = "Use an NVIDIA GPU with a driver for CUDA 12.6 or later (on a Jetson, JetPack 6.1 or later)."
     if Path("/etc/nv_tegra_release").exists():
         tensorrt = "sudo apt install python3-libnvinfer, and make the venv with --system-site-packages."
@@ -31,7 +36,8 @@ def diagnose() -> list[Finding]:
             lambda: f"{_installed('torch-tensorrt')} on {Gpu().name}",
             "With an NVIDIA GPU: pip install '.[torch-tensorrt]'",
         ),
-        "onnxruntime": (lambda: _installed("onnxruntime"), "pip install onnxruntime"),
+        "onnxruntime": (lambda: load_cpu_library("onnxruntime"), "If it is missing: pip install onnxruntime"),
+        "openvino": (_openvino, "pip install '.[openvino]'"),
         "torchscript": (lambda: _installed("torch"), "pip install torch"),
         "train, import": (lambda: _installed("torch", "safetensors"), "pip install '.[train]'"),
         "export": (
@@ -52,7 +58,15 @@ def _fused() -> str:
     gpu = Gpu()
     if gpu.sm < 80:
         raise UnavailableError(f"{gpu.name} is sm_{gpu.sm}, and the kernels need sm_80 or later")
+    needed = _DRIVER_NEEDED.get(gpu.sm, (12, 0))
+    if tuple(map(int, gpu.driver.removeprefix("CUDA ").split("."))) < needed:
+        raise UnavailableError(f"sm_{gpu.sm} needs a driver for CUDA {needed[0]}.{needed[1]}, and this is {gpu.driver}")
     return f"export with --target sm_{gpu.sm}"
+
+
+def _openvino() -> str:
+    _installed("openvino")
+    return load_cpu_library("openvino")
 
 
 def _installed(*packages: str) -> str:
