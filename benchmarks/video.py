@@ -72,7 +72,7 @@ def _alone(source: Path) -> Iterator[tuple[float, Image.Image]]:
 def _three_of(source: Path) -> Iterator[tuple[float, Image.Image]]:
     """Three strips, each centred on where the person mostly is."""
     shots, width = list(read_shots(source)), SIZE[0] // 3
-    middle = np.median([pose[:, 0].mean() for shot in shots for pose in shot.people.values()])
+    middle = float(np.median([pose[:, 0].mean() for shot in shots for pose in shot.people.values()]))
     for number, shot in enumerate(shots):
         half = shot.image.height * width / SIZE[1] / 2
         strip = shot.image.crop((middle - half, 0, middle + half, shot.image.height)).resize((width, SIZE[1]))

@@ -2,6 +2,9 @@
 
 import itertools
 import math
+from collections.abc import Iterable
+from concurrent.futures import Future
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -14,7 +17,7 @@ from edgegcn.video.blazepose.region import Region
 from edgegcn.video.decoding import Picture
 
 MAX_PEOPLE = 8
-_SCAN_SECONDS = 0.12
+_SCAN_SECONDS = 0.15
 """This often, the detector looks for newcomers in the next part of the picture."""
 _TRIAL_FRAMES, _TRIAL_PRESENCE = 2, 0.995
 """Furniture can pass for a person, but seldom this surely for several frames in a row."""
@@ -36,27 +39,31 @@ class BlazePose:
         self._people: list[Person] = []
         self._scans = itertools.count()
         self._last_scan = -math.inf
+        self._scanning: Future[list[Landmarks]] | None = None
         self._losses: list[float] = []
         """When each person who has not been found again was lost."""
 
     def estimate(self, picture: Picture) -> Floats:
         """[people, 17, 3]: x and y in the picture's pixels, and a confidence."""
         (time, image), networks = picture, self._networks
-        followed = [networks.threads.submit(networks.landmarks, image, person.region) for person in self._people]
-        newcomers = self._scan(picture) if time - self._last_scan >= _SCAN_SECONDS else []
-        self._update(time, [result.result() for result in followed])
+        is_scan_due = time - self._last_scan >= _SCAN_SECONDS
+        if is_scan_due and self._scanning:
+            for landmarks in self._scanning.result():
+                self._admit(Person(self._last_scan, landmarks, _TRIAL_FRAMES))
+        found = networks.threads.map(partial(networks.landmarks, image), [person.region for person in self._people])
+        self._update(time, found)
+        if is_scan_due:
+            self._start_scan(picture)
         self._losses = [loss for loss in self._losses if time - loss <= _SEARCH_SECONDS]
         if self._losses or not self._people:
-            for region in networks.detect(self._with_people_hidden(image), _whole(image)):
+            for landmarks in self._look(image, _whole(image), [person.landmarks for person in self._people]):
                 is_expected = bool(self._losses) or not self._people
-                if self._admit(picture, region, 0 if is_expected else _TRIAL_FRAMES):
+                if self._admit(Person(time, landmarks, 0 if is_expected else _TRIAL_FRAMES)):
                     del self._losses[-1:]
-        for region in newcomers:
-            self._admit(picture, region, _TRIAL_FRAMES)
         poses = [person.landmarks.pose for person in self._people if not person.trial_frames]
         return np.array(poses, np.float32).reshape(-1, 17, 3)
 
-    def _update(self, time: float, found: list[Landmarks | None]) -> None:
+    def _update(self, time: float, found: Iterable[Landmarks | None]) -> None:
         """Keep the people who are still there. Of two on one body, the one who came first stays."""
         before, self._people = self._people, []
         for person, landmarks in zip(before, found, strict=True):
@@ -66,31 +73,27 @@ class BlazePose:
             elif not person.trial_frames:
                 self._losses.append(time)
 
-    def _admit(self, picture: Picture, region: Region, trial_frames: int) -> bool:
-        """Start to follow whoever is in `region`, and say whether there was somebody new."""
-        landmarks = self._networks.landmarks(picture.image, region) if len(self._people) < MAX_PEOPLE else None
-        if landmarks is None or not self._is_credible(landmarks, trial_frames):
-            return False
-        self._people.append(Person(picture.time, landmarks, trial_frames))
-        return True
+    def _admit(self, person: Person) -> bool:
+        """Start to follow `person` if they are credible, and say whether they were."""
+        is_new = len(self._people) < MAX_PEOPLE and self._is_credible(person.landmarks, person.trial_frames)
+        if is_new:
+            self._people.append(person)
+        return is_new
 
-    def _scan(self, picture: Picture) -> list[Region]:
-        self._last_scan, views = picture.time, _views(picture.image)
-        return self._networks.detect(self._with_people_hidden(picture.image), views[next(self._scans) % len(views)])
+    def _start_scan(self, picture: Picture) -> None:
+        """It runs beside the next few frames. Its result is taken when the next is due, however soon it is ready."""
+        views, known = _views(picture.image), [person.landmarks for person in self._people]
+        view = views[next(self._scans) % len(views)]
+        self._last_scan = picture.time
+        self._scanning = self._networks.threads.submit(self._look, picture.image, view, known)
+
+    def _look(self, image: Image.Image, view: Region, known: list[Landmarks]) -> list[Landmarks]:
+        """The people in `view` other than those who are `known`."""
+        regions = self._networks.detect(_with_people_hidden(image, known), view)[:MAX_PEOPLE]
+        return [found for region in regions if (found := self._networks.landmarks(image, region)) is not None]
 
     def _is_credible(self, landmarks: Landmarks, trial_frames: int) -> bool:
         return (not trial_frames or landmarks.presence >= _TRIAL_PRESENCE) and not self._is_duplicate(landmarks)
-
-    def _with_people_hidden(self, image: Image.Image) -> Image.Image:
-        """The detector was trained to find the most prominent person, so those already followed are painted over."""
-        if not self._people:
-            return image
-        draw = ImageDraw.Draw(hidden := image.copy())
-        for person in self._people:
-            radius = 0.13 * person.landmarks.size
-            for x, y in _points_on_bones(person.landmarks, 4).tolist():
-                draw.ellipse([x - radius, y - radius, x + radius, y + radius], "grey")
-        return hidden
 
     def _is_duplicate(self, landmarks: Landmarks) -> bool:
         """Whether the pose lies on somebody's body. A second pose there is often upside down, so any bone counts."""
@@ -99,6 +102,18 @@ class BlazePose:
             if np.linalg.norm(offsets, axis=2).min(axis=1).mean() < _SAME_BODY * other.landmarks.size:
                 return True
         return False
+
+
+def _with_people_hidden(image: Image.Image, people: list[Landmarks]) -> Image.Image:
+    """The detector was trained to find the most prominent person, so those already followed are painted over."""
+    if not people:
+        return image
+    draw = ImageDraw.Draw(hidden := image.copy())
+    for landmarks in people:
+        radius = 0.13 * landmarks.size
+        for x, y in _points_on_bones(landmarks, 4).tolist():
+            draw.ellipse([x - radius, y - radius, x + radius, y + radius], "grey")
+    return hidden
 
 
 def _points_on_bones(landmarks: Landmarks, count: int) -> Floats:

@@ -22,7 +22,7 @@ _LANDMARKS, _PRESENCE, _HEATMAP = 0, 1, 3
 """The outputs that we use. The person's mask, which we do not, is 40% of the network's time."""
 _COCO_JOINTS = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 _BODY, _ALIGNMENT = slice(33), slice(33, 35)
-_MAX_THREADS = 4
+_MAX_CORES = 4
 
 
 class Landmarks(NamedTuple):
@@ -40,12 +40,12 @@ class Networks:
     """Both networks, from `archive` or from the cache. They may be called from every thread of `threads`."""
 
     def __init__(self, archive: Path | None = None) -> None:
-        models, count = weights.load_weights(archive), min(os.cpu_count() or 1, _MAX_THREADS)
+        models = weights.load_weights(archive)
+        count = min(os.cpu_count() or 1, _MAX_CORES) + 1  # One more, for the scan that runs beside the people.
         self.threads = ThreadPoolExecutor(count, "pose")
-        self._detector = Network(models[weights.DETECTOR], 1)
-        self._landmarks = Network(
-            with_only_outputs(models[weights.LANDMARKS], (_LANDMARKS, _PRESENCE, _HEATMAP)), count
-        )
+        self._detector = Network(models[weights.DETECTOR], copies=2)
+        pruned = with_only_outputs(models[weights.LANDMARKS], (_LANDMARKS, _PRESENCE, _HEATMAP))
+        self._landmarks = Network(pruned, count)
         self._anchors = _anchors()
 
     def detect(self, image: Image.Image, view: Region) -> list[Region]:

@@ -33,7 +33,9 @@ class Region(NamedTuple):
             axis=1
         )  # Pillow puts a pixel's centre at 0.5, and BlazePose at 0.
         transform = Image.Transform.AFFINE, matrix.ravel().tolist()
-        return np.array(image.transform((size, size), *transform, Image.Resampling.BILINEAR))
+        # Blending four pixels takes several times as long, and adds little when most pixels are skipped anyway.
+        resampling = Image.Resampling.NEAREST if self.side > 2 * size else Image.Resampling.BILINEAR
+        return np.array(image.transform((size, size), *transform, resampling))
 
     def crop_extended(self, image: Image.Image, size: int) -> NDArray[np.uint8]:
         """As `crop`, with the picture's edges repeated beyond it. Black there makes the network lose people."""
