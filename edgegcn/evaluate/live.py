@@ -18,7 +18,7 @@ from edgegcn.runtime.bundle import Manifest
 from edgegcn.runtime.live.recognizer import LiveRecognizer
 from edgegcn.runtime.live.settings import ASSUMED_FPS
 from edgegcn.runtime.options import InputOptions
-from edgegcn.runtime.recognizer import from_function, load
+from edgegcn.runtime.recognizer import Recognizer, from_function, load
 
 _CURVE_THRESHOLDS = (0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
 
@@ -44,16 +44,16 @@ class LiveEvaluation:
 
         With `curve`, the recordings are followed again at each of several thresholds.
         """
-        with self._open(source, self.settings) as live:
+        with self._open(source) as recognizer:
+            live = recognizer.live(**self.settings)
             recordings: Iterable[Untrimmed] = degraded(self._recordings(data, live), self.thin_to, self.drop)
             if curve:
                 recordings = [replace(one, frames=list(one.frames)) for one in recordings]
             report, points = score_events(live, recordings), []
-        for threshold in _CURVE_THRESHOLDS if curve else ():
-            if threshold >= self.settings.get("release", 0):
-                with self._open(source, self.settings | {"threshold": threshold}) as live:
-                    found = score_events(live, recordings)
-                points.append(CurvePoint(threshold, found.recall, found.false_alarms_an_hour))
+            for threshold in _CURVE_THRESHOLDS if curve else ():
+                if threshold >= self.settings.get("release", 0):
+                    found = score_events(recognizer.live(**self.settings | {"threshold": threshold}), recordings)
+                    points.append(CurvePoint(threshold, found.recall, found.false_alarms_an_hour))
         return replace(report, curve=tuple(points))
 
     def _recordings(self, data: Path, live: LiveRecognizer) -> Iterator[Untrimmed]:
@@ -72,18 +72,18 @@ class LiveEvaluation:
         return joined(clips, live, fps)
 
     @contextlib.contextmanager
-    def _open(self, source: str | Path, settings: dict[str, float]) -> Iterator[LiveRecognizer]:
+    def _open(self, source: str | Path) -> Iterator[Recognizer]:
         if is_bundle(source, self.backend):
             with load(
                 source, self.backend, device=self.device, threads=self.threads, **vars(self.inputs)
             ) as recognizer:
-                yield recognizer.live(**settings)
+                yield recognizer
             return
         from edgegcn.models.input_limits import expectations_of
 
         model = load_on_device(source, self.device, self.threads)
         manifest = replace(manifest_of(model.config), expectations=expectations_of(model))
-        yield from_function(manifest, model.logits, self.inputs).live(**settings)
+        yield from_function(manifest, model.logits, self.inputs)
 
 
 def manifest_of(config: ModelConfig) -> Manifest:

@@ -54,8 +54,11 @@ def _draw_rows(axes: Axes, rows: dict[str, list[Outcome]], labels: list[str]) ->
 def _draw_curve(axes: Axes, report: EventReport) -> None:
     alarms, recalls = [one.false_alarms_an_hour for one in report.curve], [one.recall or 0 for one in report.curve]
     axes.plot(alarms, recalls, "o-", label="one --threshold for all classes")
-    for one, point in zip(report.curve, zip(alarms, recalls, strict=True), strict=True):
-        axes.annotate(f"{one.threshold:g}", point, (5, -11), textcoords="offset points", fontsize=8)
+    thresholds = defaultdict(list)
+    for one in report.curve:
+        thresholds[one.false_alarms_an_hour, one.recall or 0].append(f"{one.threshold:g}")
+    for point, names in thresholds.items():
+        axes.annotate(", ".join(names), point, (5, -11), textcoords="offset points", fontsize=8)
     axes.plot(report.false_alarms_an_hour, report.recall or 0, "*", markersize=14, label="the settings scored")
     axes.set(xlabel="false alarms an hour", ylabel="recall", ylim=(0, 1.05))
     axes.set_xlim(left=0)

@@ -13,7 +13,7 @@ from edgegcn.data.clip_list import read_clip_list
 from edgegcn.data.frames import read_frames
 from edgegcn.data.intervals import checked_actions
 from edgegcn.data.labels import folded
-from edgegcn.data.mapping import Declared
+from edgegcn.data.mapping import Declared, map_poses
 from edgegcn.data.persons import Frame
 from edgegcn.errors import InputError, blaming
 from edgegcn.evaluate.clips import LabelledClips
@@ -41,7 +41,7 @@ def annotated(table: Path, model: Manifest, declared: Declared, fps: float | Non
         times, tracks = np.array([time for time, _ in frames]), {track for _, people in frames for track in people}
         numbers = None
         if any(action.in_frames for action in entry.actions or ()):
-            numbers = find_recording(entry.path).read().numbers
+            numbers = map_poses(find_recording(entry.path).read(), model.clip, declared, nan_is_missing=True).numbers
         with blaming(table):
             actions = checked_actions(entry.actions or (), entry.name, times, numbers, tracks)
         spans = [Span(one.track, spelling[one.label], one.start, one.end) for one in actions]

@@ -146,6 +146,7 @@ def test_holistic_with_the_pose_first_or_between_the_hands(tmp_path, start):
         ("a.npz", lambda clip: {"arr_0": clip, "fps": 25, "about": np.array({})}),
         ("a.npz", lambda clip: {"keypoints": clip[..., :2], "scores": clip[..., 2], "boxes": clip[:, :2]}),
         ("a.npz", lambda clip: {"data": clip.transpose(2, 0, 1)}),
+        ("a.npz", lambda clip: {"keypoints": clip[:, None]}),
         ("a.mat", lambda clip: {"d_skel": clip.transpose(1, 2, 0)}),
         ("a.mat", lambda clip: {"take": {"joints": clip.transpose(0, 2, 1)}}),
         ("a.mat", lambda clip: {"values": clip.reshape(11, -1).T}),

@@ -43,6 +43,7 @@ MANY_CLIPS = {
     "a label on the first line only": table("label,{}", lambda frame: f"{LABELS[frame] * (frame % 4 == 0)},{{}}"),
     "a class's number and name": table("class_id,label,{}", lambda frame: f"{len(LABELS[frame])},{LABELS[frame]},{{}}"),
     "pandas' numbers": table(f",{values(np.arange(34))},label", lambda frame: f"{frame},{{}},{LABELS[frame]}"),
+    "a label called y": table("{},y", lambda frame: f"{{}},{LABELS[frame]}"),
     "no header": table("", lambda frame: f"{LABELS[frame]},{{}}"),
     "no header, and the label last": table("", lambda frame: f"{{}},{LABELS[frame]}"),
     "a joint a line": joint_lines(

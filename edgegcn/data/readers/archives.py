@@ -17,6 +17,7 @@ _KEYPOINTS = {"keypoints", "keypoint", "kpts", "joints", "pose", "poses", "skele
 _SCORES = {"score", "scores", "conf", "confidence", "confidences", "visibility"}
 _LABELS = {"y", "label", "labels", "class", "classes"}
 _CHANNELS = (2, 3, 4)
+_MOST_PERSONS = 8
 
 
 def read_parts(path: Path) -> list[ClipFile]:
@@ -27,6 +28,7 @@ def read_parts(path: Path) -> list[ClipFile]:
     labels = next((name for name in arrays if name.lower() in _LABELS and arrays[name].size == len(keypoints)), None)
     # A label for each frame of one clip is not one for each clip.
     if labels is not None and (keypoints.ndim > 3 or (keypoints.ndim == 3 and keypoints.shape[2] > 4 and not matlab)):
+        said = _keypoints({name: array for name, array in arrays.items() if name != labels})[1]
         return [
             ClipFile(str(index), functools.partial(_recording, clip, matlab, said), _label(label))
             for index, (clip, label) in enumerate(zip(keypoints, arrays[labels].ravel().tolist(), strict=True))
@@ -109,7 +111,7 @@ def _keypoints(arrays: Arrays) -> tuple[np.ndarray, dict]:
         if name.lower() in ("fps", "frame_rate", "framerate") and array.size == 1 and 0 < array.item() < np.inf:
             used.append(name)
             said["fps"] = float(array.item())
-    if ignored := [name for name in numbers if name not in used and name.lower() not in _LABELS]:
+    if ignored := [name for name in numbers if name not in used]:
         said["notes"] = (f"ignored the arrays {', '.join(ignored[:12])}",)
     return keypoints, said
 
@@ -123,6 +125,8 @@ def _recording(array: np.ndarray, matlab: bool, said: dict) -> Recording:
     ):
         array = np.moveaxis(array, axes[0], 2)
         array = array.swapaxes(0, 1) if matlab else array
+    if array.ndim == 4 and len(array) > _MOST_PERSONS >= array.shape[1]:
+        array = array.swapaxes(0, 1)  # Each frame's detections, stacked.
     if array.ndim not in (2, 3, 4):
         raise InputError(f"expected [frames, joints, channels], in any order; got shape {list(array.shape)}")
     recording = from_slots(array if array.ndim == 4 else array[None], arranged=True, **said)

@@ -47,7 +47,7 @@ def read_parts(path: Path) -> list[ClipFile]:
     labels = rows.role("label")
     if labels is not None:
         rows.cells[rows.columns.roles["label"]] = _filled_labels(labels)
-    runs, parts = _runs(rows), []
+    runs, parts, labelled = _runs(rows), [], labels is not None and (labels != "").any()
     for run in runs:
         label, subject, split = (None if (one := rows.role(role)) is None else str(one[run[0]]) for role in _OF_A_CLIP)
         name = " ".join(
@@ -55,6 +55,7 @@ def read_parts(path: Path) -> list[ClipFile]:
         )
         # A lone clip is read again when its turn comes, so that a large data set is never all in memory.
         read = whole if len(runs) == 1 and path.is_file() else functools.partial(_recording_of, rows, run)
+        label = label if labelled else None
         parts.append(ClipFile(name, read, label, subject or None, split or None, rows.columns.label_unsure))
     return parts
 

@@ -36,7 +36,7 @@ def find_joints(header: tuple[str, ...]) -> Joints:
     if len(placed) > 1 and set(placed.get(("", 0), ())) == {"y"}:
         del placed["", 0]  # Machine learning's name for the label.
     if not any("c" in found for found in placed.values()):
-        _attach_confidences(placed, {joint: found["c"] for joint, found in joints.items() if joint not in placed})
+        _attach_confidences(placed, {joint: found["c"] for joint, found in joints.items() if set(found) == {"c"}})
     return placed
 
 

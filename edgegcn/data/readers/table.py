@@ -21,7 +21,7 @@ _HUNDREDS = re.compile(r"[-+]?[1-9]\d\d")
 _NO_VALUE = re.compile(r"#([A-Z/0]+[!?]|N/A|#{3,}(?=[,;\t]))|<NA>|(?i:n/?a|none|null)")
 """What spreadsheets and scripts write in place of a number. It makes a line neither a comment nor a title."""
 _SUMMARY = re.compile(r'[\s",;]*(total|sum|average|mean)[:"]*[\t,;| ]', re.IGNORECASE)
-"""The row that a spreadsheet's user adds below the data."""
+"""The row that a spreadsheet's user adds below the data. A class of that name has more than one."""
 _SAMPLED_LINES = 12
 _SAMPLED_CELLS = 200
 FRACTION = re.compile(r"[.,]\d*[1-9]|e-", re.IGNORECASE)
@@ -139,7 +139,7 @@ def split_rows(text: str) -> tuple[list[str] | None, list[Line], str | None]:
     lines = filled_lines(text)
     if "#" in text:
         lines = [line for line in lines if not _is_comment(line[1].lstrip())]
-    while lines and _SUMMARY.match(lines[-1][1]):
+    while len(lines) > 1 and (summary := _SUMMARY.match(lines[-1][1])) and not lines[-2][1].startswith(summary[0]):
         lines.pop()
     if not lines:
         raise InputError("the file is empty; expected a frame a line")
