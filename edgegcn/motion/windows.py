@@ -1,0 +1,113 @@
+"""Cutting labelled motion into the windows that the live host would show a model."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgegcn.motion.estimator import film
+from edgegcn.motion.motion import FALL, FPS, LABELS, SHOULDERS, Motion, middle, runs
+from edgegcn.skeleton.clips import Floats, blend
+
+SECONDS, FRAMES = 3.0, 32
+LOOKAHEAD = 1.0
+"""A window has the label of the moment this long before its end, unless it holds a fall."""
+
+_NOW = round((FRAMES - 1) * (1 - LOOKAHEAD / SECONDS))
+_SPEEDS = (0.7, 1.25)
+_FALLEN, _NOT_FALLEN = 0.85, 0.15
+"""A window with this much of a fall's descent is a fall, and one with this little is not. Others are not used."""
+_SETTLING = 3
+"""A fall's descent must end this many frames before the window does, to show that the person stays down."""
+_SHARES = {
+    "background": (0.165, 0.125),
+    "fall": (0, 0.26),
+    "sit_down": (0.015, 0.055),
+    "stand_up": (0.012, 0.025),
+    "lie_down": (0.02, 0.085),
+    "get_up": (0.004, 0.036),
+    "bend": (0.04, 0.023),
+    "squat": (0.027, 0.013),
+    "walk": (0.05, 0),
+    "run": (0.02, 0),
+    "jump": (0.025, 0),
+}
+"""Of all windows: from captured motion, and from generated scenes."""
+_CANDIDATES, _CHUNK = 2_000_000, 512
+
+
+class WindowCutter:
+    """Holds all motion end to end. A window may overhang its own motion, whose first or last pose is then held."""
+
+    def __init__(self, captured: Sequence[Motion], generated: Sequence[Motion]) -> None:
+        motions = [*captured, *generated]
+        self._poses = np.concatenate([one.poses for one in motions], dtype=np.float32)
+        self._labels = np.concatenate([one.labels for one in motions])
+        self._starts = np.cumsum([0, *(len(one.labels) for one in motions)])
+        self._first_generated = self._starts[len(captured)]
+        self._height = middle(self._poses, SHOULDERS)[:, 2]
+        descent = np.zeros(len(self._labels))
+        for start, end in runs(self._labels == FALL):
+            descent[start:end] = 1 / (end - start)
+        self._falls_so_far = descent.cumsum()
+
+    def windows(self, count: int, random: np.random.Generator) -> Iterator[tuple[int, Floats]]:
+        """`count` labels, each with its filmed window [`FRAMES`, 17, 3]. No two have the same camera."""
+        moments, speeds, labels = self._choose(count, random)
+        for start in range(0, count, _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            at = self._positions(moments[chunk], speeds[chunk], np.arange(FRAMES))
+            before, share = at.astype(int), (at % 1).astype(np.float32)[..., None, None]
+            poses = self._poses[before] * (1 - share) + self._poses[np.ceil(at).astype(int)] * share
+            keypoints, found = film(poses, (FRAMES - 1) / SECONDS, random)
+            fallen = self._falls_so_far[before] - self._falls_so_far[before[:, :1]]
+            found = _tracked(found, fallen, labels[chunk] == FALL, random)
+            windows = zip(labels[chunk].tolist(), _bridged(keypoints, found), strict=True)
+            yield from ((label, window) for label, window in windows if window.any())
+
+    def _choose(self, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each class gets its share. Windows in which the shoulders drop are favoured, since they resemble falls."""
+        candidates = min(_CANDIDATES, 50 * count + 10_000)
+        moments, speeds = random.integers(len(self._labels), size=candidates), random.uniform(*_SPEEDS, candidates)
+        at = self._positions(moments, speeds, np.array([0, 9, 18, FRAMES - 1 - _SETTLING, FRAMES - 1])).astype(int)
+        settled, fallen = (self._falls_so_far[at[:, end]] - self._falls_so_far[at[:, 0]] for end in (-2, -1))
+        labels = np.where(settled >= _FALLEN, FALL, self._labels[moments])
+        usable = (settled >= _FALLEN) | ((fallen <= _NOT_FALLEN) & (labels != FALL))
+        heights = self._height[at]
+        drop = (np.maximum.accumulate(heights, axis=1) - heights).max(1)
+        weights = usable * np.where(labels == FALL, 1, 0.12 + drop.clip(0, 0.7))
+        groups = 2 * labels + (moments >= self._first_generated)
+        shares = np.array([_SHARES[label] for label in LABELS]).ravel()
+        weights *= (shares / np.maximum(np.bincount(groups, weights, len(shares)), 1e-9))[groups]
+        chosen = random.choice(candidates, count, p=weights / weights.sum())
+        return moments[chosen], speeds[chosen], labels[chosen]
+
+    def _positions(self, moments: np.ndarray, speeds: np.ndarray, frames: np.ndarray) -> np.ndarray:
+        """Where some frames of each window lie in the motion."""
+        which = np.searchsorted(self._starts, moments, "right")[:, None]
+        at = moments[:, None] + (frames - _NOW) * speeds[:, None] * (FPS * SECONDS / (FRAMES - 1))
+        return at.clip(self._starts[which - 1], self._starts[which] - 1)
+
+
+def _tracked(found: np.ndarray, fallen: np.ndarray, is_fall: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Let some tracks start late, end early or miss a whole descent, but keep the frames that the label needs."""
+    count, frames = len(found), np.arange(FRAMES)
+    before = np.where(is_fall, (fallen <= 0.1).sum(1) - 1, _NOW)[:, None]
+    after = np.where(is_fall, (fallen < 0.75).sum(1), _NOW)[:, None]
+    late, early, missed = (random.random((count, 1)) < chance for chance in (0.15, 0.2, 0.08))
+    found = found & ~(late & (frames < before * random.random((count, 1))))
+    found &= ~(early & (frames > after + (FRAMES - after) * random.random((count, 1)) ** 2))
+    margins = random.integers(0, 6, (2, count, 1))
+    found &= ~(missed & is_fall[:, None] & (frames > before - margins[0]) & (frames < after + margins[1]))
+    found |= (frames == before) & ~(found & (frames <= before)).any(1, keepdims=True)
+    return found | (frames == after) & ~(found & (frames >= after)).any(1, keepdims=True)
+
+
+def _bridged(keypoints: Floats, found: NDArray[np.bool_]) -> Floats:
+    """Interpolate across lost frames, and hold the first and last pose, as the live host does."""
+    frames, takes = np.arange(FRAMES), np.arange(len(found))[:, None]
+    before = np.maximum.accumulate(np.where(found, frames, -1), axis=1)
+    after = np.minimum.accumulate(np.where(found, frames, FRAMES)[:, ::-1], axis=1)[:, ::-1]
+    before, after = np.where(before < 0, after, before), np.where(after == FRAMES, before, after)
+    share = ((frames - before) / np.maximum(after - before, 1)).astype(np.float32)[..., None, None]
+    return blend(keypoints[takes, before], keypoints[takes, after], share)
