@@ -31,12 +31,13 @@ MAY_IMPORT = {
     "models": {"skeleton"},
     "evaluate": {"pictures", "skeleton", "data", "models", "runtime"},
     "train": {"pictures", "skeleton", "data", "models", "runtime", "evaluate"},
+    "motion": {"skeleton", "data", "train"},
     "tuning": {"kernels", "runtime"},
     "export": {"skeleton", "models", "kernels", "runtime", "tuning"},
     "render": {"skeleton", "video", "data", "runtime"},
     "bench": {"pictures", "skeleton", "models", "runtime"},
     "cli": {"pictures", "skeleton", "video", "data", "models", "runtime", "evaluate", "train", "export", "render"}
-    | {"bench", "tuning"},
+    | {"bench", "motion", "tuning"},
     "__main__": {"cli"},
 }
 PLAIN_INSTALL = {"click", "msgspec", "numpy", "onnxruntime", "openpyxl", "psutil", "yaml", "tabulate", "tqdm"}

@@ -14,7 +14,21 @@ from pathlib import Path
 import click
 
 from edgegcn import __version__
-from edgegcn.cli import bench, data, demo, doctor, eval, export, import_, poses, predict, stream, train, tune
+from edgegcn.cli import (
+    bench,
+    data,
+    demo,
+    doctor,
+    eval,
+    export,
+    import_,
+    poses,
+    predict,
+    stream,
+    train,
+    train_everyday,
+    tune,
+)
 from edgegcn.cli.common import Group, note, printable
 from edgegcn.errors import EdgeGcnError, InputError, StorageError, VerificationError
 from edgegcn.video.address import without_secrets
@@ -22,6 +36,7 @@ from edgegcn.video.address import without_secrets
 FAILED, BAD_INPUT, FAILED_CHECK, INTERRUPTED = 1, 2, 3, 130
 _EXTRA_PACKAGES = {"torch", "safetensors", "matplotlib", "onnx", "onnx_ir", "onnxscript", "triton"}
 _OWN_EXTRAS = {
+    "mujoco": "simulate",
     "torch_tensorrt": "torch-tensorrt",
     "PIL": "video",
     "av": "video",
@@ -40,6 +55,7 @@ cli = Group(
         demo.run,
         data.group,
         train.run,
+        train_everyday.run,
         import_.run,
         export.run,
         eval.run,
