@@ -30,7 +30,8 @@ LIMITS = (
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", type=names, default=list(FEATURES), help=f"some of {','.join(FEATURES)}")
-    parser.add_argument("--backend", default="onnxruntime")
+    parser.add_argument("--backend", default="auto")
+    parser.add_argument("--model", default="", help="for export and predict: only models with this in their name")
     arguments = parser.parse_args()
     for name in arguments.only:
         records.require_known("feature", name, FEATURES)
@@ -39,7 +40,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = folder
         for name in filter(chosen.__contains__, FEATURES):
-            for row in FEATURES[name](Bench(Path(folder), arguments.backend)):
+            for row in FEATURES[name](Bench(Path(folder), arguments.backend, arguments.model)):
                 processor = f"{row.command.processor_seconds:.2f} s of processor time" if row.command else ""
                 print(*shown(row), processor, sep="  ", file=sys.stderr)
                 rows.append(row)

@@ -22,8 +22,9 @@ from tests.data import writers
 from tests.support import shared_data
 
 SHAPES = {
-    "`edge`, 17 joints, 50 frames": {"layout": "coco-17", "frames": 50},
-    "`edge`, 33 joints, 100 frames": {"layout": "mediapipe-33", "frames": 100},
+    "`lite`, 17 joints": {"preset": "lite", "layout": "coco-17"},
+    "`lite`, 33 joints": {"preset": "lite", "layout": "mediapipe-33"},
+    "`edge`, 33 joints, 100 frames": {"preset": "edge", "layout": "mediapipe-33", "frames": 100},
 }
 DEFAULT, PAPER = "`default`", "`paper`"
 _SECONDS_A_CALL = 0.5
@@ -45,6 +46,8 @@ class Row(NamedTuple):
 class Bench:
     folder: Path
     backend: str
+    only_model: str
+    """Export and predict only with the models that have this in their name."""
 
     def place(self, *names: object) -> Path:
         return self.folder / re.sub(r"\W+", "-", " ".join(map(str, names))).strip("-")
@@ -53,7 +56,7 @@ class Bench:
         if name == DEFAULT:
             return "default"
         if not (path := self.place(name).with_suffix(".safetensors")).exists():
-            save_model(seeded_model("paper") if name == PAPER else seeded_model("edge", **SHAPES[name]), path)
+            save_model(seeded_model("paper") if name == PAPER else seeded_model(**SHAPES[name]), path)
         return path
 
     def config(self, name: str) -> ModelConfig:
@@ -110,7 +113,7 @@ def convert(bench: Bench) -> Iterator[Row]:
 def train(bench: Bench) -> Iterator[Row]:
     for name, shape in SHAPES.items():
         for batch in (3, 100):
-            options = {"preset": "edge", "batch": batch, "modes": "eager", "seconds": _SECONDS_A_CALL} | shape
+            options = {"batch": batch, "modes": "eager", "seconds": _SECONDS_A_CALL} | shape
             done = run(sys.executable, "-m", "benchmarks.train_step", *(f"--{k}={v}" for k, v in options.items()))
             milliseconds = float(re.findall(r"([\d.]+) ms", done.output)[-1])
             yield Row(
@@ -119,7 +122,7 @@ def train(bench: Bench) -> Iterator[Row]:
     for count in (50, 500):
         dataset, out = bench.dataset(DEFAULT, count, "train"), bench.place("run", count)
         done = edgegcn("train", dataset, "--epochs", 1, "--validation", 0, "--out", out)
-        yield Row(f"train `edge` for an epoch of {count} clips", done)
+        yield Row(f"train for an epoch of {count} clips", done)
 
 
 def import_(bench: Bench) -> Iterator[Row]:
@@ -135,18 +138,23 @@ def import_(bench: Bench) -> Iterator[Row]:
 
 def export(bench: Bench) -> Iterator[Row]:
     for name in (DEFAULT, *SHAPES, PAPER):
-        options = "--backend", bench.backend, "--out", bench.bundle(name)
+        if bench.only_model not in name:
+            continue
+        backend = () if bench.backend == "auto" else ("--backend", bench.backend)
+        options = *backend, "--out", bench.bundle(name)
         yield Row(f"export {name}", edgegcn("export", bench.model(name), *options))
 
 
 def predict(bench: Bench) -> Iterator[Row]:
     """A bundle's first load, with its check, has a row of its own."""
     sizes = {
-        DEFAULT: [(1, 100), (1, 1000), (10, 100)],
+        DEFAULT: [(1, 100), (1, 1000)],
         **dict.fromkeys(SHAPES, ((3, 100), (100, 100))),
         PAPER: [(1, 100)],
     }
     for name, cases in sizes.items():
+        if bench.only_model not in name:
+            continue
         for index, (batch, frames) in enumerate(cases):
             np.save(clip := bench.folder / "clip.npy", bench.clips(name, 1, frames)[0])
             command = "predict", bench.bundle(name), *[clip] * batch, "--backend", bench.backend
