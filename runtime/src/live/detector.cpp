@@ -7,8 +7,10 @@ namespace {
 
 // An action has begun somewhat before its score reaches the threshold. This is a share of the lookahead.
 constexpr double kHeadStart = 0.4;
-// An out-and-back action is not over while the body is further out than this, for up to so many windows.
-constexpr double kStillOut = 0.5, kLongestHold = 3;
+// In windows: how long an out-and-back action may be held, with its score gone, before it counts as over.
+constexpr double kLongestHold = 3;
+// The background score from which a pose counts as one of rest.
+constexpr double kRestingFrom = 0.7;
 
 }  // namespace
 
@@ -16,15 +18,17 @@ void Detector::update(const Window& window, const double* probabilities, Events&
   const double time = window.moment();
   smooth(time, probabilities);
   const size_t best = strongest();
-  if (is_busy()) {
-    const bool outscored = rules_.has_profile && best != kNone && scores_[best] > scores_[label_];
-    // Another class's brief lead during a hold is the same movement, misread.
-    if (is_over(window) ||
-        (outscored && !(confirmed_ && rules_.actions[best].returns && excursion_.progress() > kStillOut))) {
-      close(time, events);
-    }
+  if (is_busy() && rules_.actions[label_].returns) excursion_.follow(time, window.pose_at_moment(), rules_.format);
+  if (confirmed_ && excursion_.has_repeated()) {
+    faded_at_ = excursion_.turned_at();
+    close(time, events);
+  } else if (is_busy() && (has_faded() || is_outscored_by(best))) {
+    close(time, events);
   }
   if (!is_busy() && best != kNone) open(best, window);
+  if (!is_busy() && rules_.has_returns && probabilities[rules_.background] >= kRestingFrom) {
+    excursion_.rest_at(window.pose_at_moment(), rules_.format);
+  }
   if (!is_busy() || !std::isnan(faded_at_)) return;
   total_ += scores_[label_];
   ++count_;
@@ -54,17 +58,20 @@ size_t Detector::strongest() const {
 }
 
 // A window cannot tell a long hold at the top of an exercise from standing still, but the way there can.
-bool Detector::is_over(const Window& window) {
+bool Detector::has_faded() {
   const Action& action = rules_.actions[label_];
-  if (action.returns) excursion_.follow(window.pose_at_moment(), rules_.format);
   if (scores_[label_] >= action.release) {
     faded_at_ = NAN;
     return false;
   }
-  if (std::isnan(faded_at_)) faded_at_ = scored_at_;
-  const bool is_held = confirmed_ && excursion_.progress() > kStillOut;
-  if (!is_held && action.returns) faded_at_ = scored_at_;
-  return !is_held || scored_at_ - faded_at_ > kLongestHold * rules_.settings.window;
+  if (std::isnan(faded_at_) || !is_held()) faded_at_ = scored_at_;
+  return !is_held() || scored_at_ - faded_at_ > kLongestHold * rules_.settings.window;
+}
+
+// During a hold, another exercise's lead is the same movement, misread. Anything else, such as a fall, takes over.
+bool Detector::is_outscored_by(size_t label) const {
+  if (!rules_.has_profile || label == kNone || scores_[label] <= scores_[label_]) return false;
+  return !(is_held() && rules_.actions[label].returns);
 }
 
 void Detector::open(size_t label, const Window& window) {
@@ -73,7 +80,7 @@ void Detector::open(size_t label, const Window& window) {
   const double head_start = rules_.has_profile ? kHeadStart * rules_.lookahead : 0;
   start_ = std::min(std::max({opened_at_ - head_start, free_since_, window.first()}), opened_at_);
   total_ = count_ = 0;
-  if (rules_.actions[label].returns) excursion_.start(window.pose_at_moment(), rules_.format);
+  if (rules_.actions[label].returns) excursion_.follow(opened_at_, window.pose_at_moment(), rules_.format);
 }
 
 void Detector::close(double time, Events& events) {
@@ -85,7 +92,7 @@ void Detector::close(double time, Events& events) {
   label_ = kNone;
   confirmed_ = false;
   faded_at_ = NAN;
-  excursion_ = {};
+  excursion_.restart();
 }
 
 void Detector::set_verdict(const Verdict& verdict) {

@@ -42,7 +42,9 @@ class Detector {
   void smooth(double time, const double* probabilities);
   // The highest-scoring class that has reached its threshold, or kNone.
   size_t strongest() const;
-  bool is_over(const Window& window);
+  bool is_held() const { return confirmed_ && excursion_.is_out(); }
+  bool has_faded();
+  bool is_outscored_by(size_t label) const;
   void open(size_t label, const Window& window);
   edgegcn_event event(double end) const;
 

@@ -119,7 +119,11 @@ Rules::Rules(const Recognizer& recognizer, const Settings& chosen)
     action.threshold = unless_nan(settings.threshold, action.threshold);
     action.release = std::min(unless_nan(settings.release, kReleaseShare * action.threshold), action.threshold);
     action.min_duration = unless_nan(settings.min_duration, action.min_duration);
-    if (model.labels[label] == model.background) action.by_one = action.by_two = false;
+    if (model.labels[label] == model.background) {
+      action.by_one = action.by_two = false;
+      background = label;
+    }
+    has_returns |= action.returns && model.background;
     scores_singles |= action.by_one;
     scores_pairs |= action.by_two && settings.pair_distance > 0;
     actions.push_back(action);

@@ -29,6 +29,8 @@ struct Rules {
   size_t samples;    // In a window.
   double lookahead;  // Seconds from the moment that a window's score is about to its end.
   bool has_profile, scores_singles = false, scores_pairs = false;
+  bool has_returns = false;  // Whether some action does, and the model has a `background` to tell rest by.
+  size_t background = 0;
   std::vector<Action> actions;  // By class.
 };
 

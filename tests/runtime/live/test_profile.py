@@ -95,3 +95,14 @@ def test_a_two_person_model_without_a_profile_says_so_and_pairs_when_asked(caplo
     assert {event.partner for event in run(live(both_lifting, plain, pair_distance=1), frames(8), trio)} == {"b", None}
     with pytest.raises(InputError, match="takes one person"):
         live(pair_distance=1)
+
+
+def test_repetitions_are_split_where_the_body_returns_even_if_the_score_never_dips():
+    def sees_any_lift(clips):
+        return np.stack([logits(clips[:, :, start : start + 17]) for start in range(0, 15, 2)]).max(axis=0)
+
+    def people(time):
+        return {0: acting(time, (3, 9), reach=0.5 * np.sin(np.pi * (time - 3) / 2) ** 2)}
+
+    events = run(live(sees_any_lift, model(lift=Action(0.5, 0.2, returns=True))), frames(12), people)
+    np.testing.assert_allclose([event.end for event in events[:-1]], [5, 7], atol=0.21)
