@@ -15,9 +15,9 @@ from edgegcn.train.excursion import goes_out_and_back
 _CLIPS_A_CLASS = 40
 _WINDOW = 1.2
 """In lengths of a typical action."""
-_LOOKAHEAD = 0.22
+_LOOKAHEAD, _SHORT_LOOKAHEAD = 0.3, 0.22
 _SHORT_SECONDS = 1.2
-"""A model with an action this short is scored twice as often."""
+"""A model with an action this short is scored twice as often, and looks less far ahead."""
 _CONFIRMED_AFTER = 0.14
 """The share of its class's typical length that an event must last."""
 THRESHOLD = 0.5
@@ -45,14 +45,15 @@ def starting_profile(dataset: Dataset, config: ModelConfig) -> LiveProfile:
         returns = sum(goes_out_and_back(main_person(clip)) for clip in clips) >= _MOSTLY * len(clips)
         distances += apart if is_paired else []
         actions[label] = Action(THRESHOLD, round(_CONFIRMED_AFTER * lengths[-1], 2), 1 + is_paired, returns)
+    is_short = min(lengths) < _SHORT_SECONDS
     settings = {
         "window": max(_WINDOW * config.action_seconds, 0.1),
-        "rate": 10.0 if min(lengths) < _SHORT_SECONDS else 5.0,
+        "rate": 10.0 if is_short else 5.0,
         "smoothing": 0.1,
         "min_seen": _SEEN_ENOUGH * config.seen_share,
         "pair_distance": _PAIR_MARGIN * float(np.quantile(distances, 0.98)) if distances else 0.0,
     }
-    given = config.live or LiveProfile(lookahead=_LOOKAHEAD)
+    given = config.live or LiveProfile(lookahead=_SHORT_LOOKAHEAD if is_short else _LOOKAHEAD)
     rounded = {name: round(value, 3) for name, value in settings.items()}
     return LiveProfile(rounded | given.settings, actions | given.actions, given.lookahead)
 

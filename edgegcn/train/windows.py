@@ -14,9 +14,11 @@ from edgegcn.skeleton.clips import Floats, fit_clip, poses_at
 from edgegcn.train.takes import FLICKERING, UNLEARNT, Rehearsal, Take, recorded_takes
 from edgegcn.train.unknown_motion import UnknownMotion
 
-_FROM_CLIPS = {"trimmed": 0.12, "rehearsed": 0.56, "pause": 0.14, "frozen": 0.06, "unknown": 0.12}
+_FROM_CLIPS = {"trimmed": 0.2, "rehearsed": 0.52, "pause": 0.1, "frozen": 0.05, "unknown": 0.13}
 _FROM_RECORDINGS = {"trimmed": 0.06, "rehearsed": 0.12, "recorded": 0.47, "gap": 0.29, "frozen": 0.02, "unknown": 0.04}
 """The shares of a batch. Some rows stay trimmed clips, so that the model still classifies those."""
+_RECORDED_UNKNOWN = 0.5
+"""The share of unknown movement that comes from the dataset's own background clips, if it has some."""
 _SPEED_SPREAD = 0.25
 _MARGIN = 0.1
 """In windows. A window around an action may be about a moment this far outside it."""
@@ -38,6 +40,7 @@ class LiveWindows:
         at_own_rate = max(2, min(config.frames, round(self._window * config.fps) + 1))
         self._samples = config.frames if self._wanted.fit == "resample" else at_own_rate
         self._rehearsal = Rehearsal(dataset, indices, config)
+        self._idle_clips = [index for index in indices if dataset.info.clips[index].label == self._background]
         self._unknown = UnknownMotion(config.layout, config.dimensions)
         names = [name.lower() for name in config.layout.joints]
         self._limbs = np.array([[bool(re.search(limb, name)) for name in names] for limb in _LIMBS])
@@ -65,6 +68,8 @@ class LiveWindows:
                 keypoints[row, : len(fitted)], keypoints[row, len(fitted) :], labels[row] = fitted, 0, label
 
     def _window_of(self, kind: str, index: int, label: int, random: np.random.Generator) -> tuple[Floats, int]:
+        if kind == "unknown" and self._idle_clips and random.random() < _RECORDED_UNKNOWN:
+            kind, index = "rehearsed", self._idle_clips[random.integers(len(self._idle_clips))]
         if kind in ("frozen", "unknown"):
             still = self._frozen(index, random)
             moved = still if kind == "frozen" else np.stack([self._unknown(person, random) for person in still])
