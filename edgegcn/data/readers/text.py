@@ -87,6 +87,8 @@ def cut(line: str, separator: str | None) -> list[str]:
     """A line's cells, without the empty ones at its end. A separator of None stands for runs of white space."""
     if separator is None:
         return [cell.strip('"') for cell in line.split()]
+    if '"' not in line:
+        return trimmed(line.split(separator))
     try:
         return trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
     except csv.Error:
