@@ -15,6 +15,7 @@ from tabulate import tabulate
 
 import edgegcn
 from edgegcn.runtime.bundle import CHECK_LOGITS, Bundle
+from edgegcn.runtime.options import COptions, InputOptions, Options
 from edgegcn.skeleton.clips import resample
 from tests.cpp.idle_bundle import forge
 
@@ -66,7 +67,12 @@ def timer(language: str, program: str) -> list[Path | str]:
     if language == "python":
         return [sys.executable, "-m", "benchmarks.python_timer", program]
     source, build = ROOT / "benchmarks/cpp_timer", ROOT / "build/timer"
-    subprocess.run(["cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release"], check=True, stdout=sys.stderr)
+    # C++ loads the libraries that Python does, so that the two differ in nothing but the language.
+    in_python = COptions(Options(), InputOptions())
+    libraries = {name: getattr(in_python, f"{name}_library") for name in ("onnxruntime", "openvino")}
+    settings = [f"-DEDGEGCN_{name.upper()}_LIBRARY={os.fsdecode(file)}" for name, file in libraries.items() if file]
+    settings.append("-DCMAKE_BUILD_TYPE=Release")
+    subprocess.run(["cmake", "-S", source, "-B", build, *settings], check=True, stdout=sys.stderr)
     subprocess.run(["cmake", "--build", build, "--parallel", str(os.cpu_count())], check=True, stdout=sys.stderr)
     return [build / program]
 

@@ -1,6 +1,7 @@
 """Plain ONNX exports of a model: what a user would get without our lowering."""
 
 import copy
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,21 @@ from edgegcn.models.network import Model, StreamNetwork
 
 
 def plain_forms(model: Model) -> dict[str, Model]:
-    """The model as it was trained and, for the 2s-AGCN family, in the peers' usual form."""
+    """The model as it was trained and, for `lite` and the 2s-AGCN family, as it would usually be written."""
     config, forms = model.config, {"trained": model}
-    extras = config.joint_width or config.attention or config.temporal_extension or config.temporal != "convolution"
-    if config.graph in ("adaptive", "tanh") and not extras:
-        forms["Conv2d"] = copy.deepcopy(model)
-        for name, network in zip(config.streams, model.networks, strict=True):
-            forms["Conv2d"].streams[name] = ChannelsFirst(network).eval()
+    extras = config.attention or config.temporal_extension or config.temporal != "convolution"
+    if config.joint_width:
+        forms["Linear"] = _rewritten(model, ChannelsLast)
+    elif config.graph in ("adaptive", "tanh") and not extras:
+        forms["Conv2d"] = _rewritten(model, ChannelsFirst)
     return forms
+
+
+def _rewritten(model: Model, form: Callable[[StreamNetwork], nn.Module]) -> Model:
+    rewritten = copy.deepcopy(model)
+    for name, network in zip(model.config.streams, model.networks, strict=True):
+        rewritten.streams[name] = form(network).eval()
+    return rewritten
 
 
 def export_plain(model: Model, batch: int, out: Path) -> None:
@@ -41,6 +49,33 @@ def _transposed(graph: Any, value: Any) -> Any:
     return graph.op("Transpose", value, perm_i=[*leading, columns, rows])
 
 
+def _normalised(norm: nn.BatchNorm1d, features: Tensor) -> Tensor:
+    """[person, frame, joint, channel]"""
+    clips, persons, frames, joints, channels = features.shape
+    x = norm(features.transpose(1, 2).reshape(clips, -1, norm.num_features))
+    return x.view(clips, frames, persons, joints, channels).transpose(1, 2).flatten(0, 1)
+
+
+class ChannelsLast(StreamNetwork):
+    """A stream of `lite` on [person, joint, frame, channel], with `Linear` for every layer of its encoder."""
+
+    def __init__(self, network: StreamNetwork) -> None:
+        nn.Module.__init__(self)
+        self.input_norm, self.encoder = network.input_norm, network.encoder
+        self.blocks, self.classifier = network.blocks, network.classifier
+
+    def pooled(self, features: Tensor) -> Tensor:
+        assert self.encoder is not None
+        x = self.encoder.embed(_normalised(self.input_norm, features).transpose(1, 2)).relu()
+        for layer in self.encoder.convolutions:
+            gathered = (layer.graph.T @ x.flatten(2)).view(x.shape)
+            x = (x + layer.norm(layer.own(x) + layer.neighbours(gathered))).relu()
+        x = self.encoder.merge(x.transpose(1, 2).flatten(2)).relu()[:, None]
+        for block in self.blocks:
+            x = block(x)
+        return x.mean((1, 2)).view(*features.shape[:2], -1)
+
+
 class ChannelsFirst(StreamNetwork):
     """A stream's network on [person, channel, frame, joint], with `Conv2d` for every layer."""
 
@@ -50,7 +85,7 @@ class ChannelsFirst(StreamNetwork):
         self.blocks = nn.Sequential(*map(_Block, network.blocks))
 
     def forward(self, features: Tensor) -> Tensor:
-        x = self.blocks(self.normalised(features).permute(0, 3, 2, 1))
+        x = self.blocks(_normalised(self.input_norm, features).permute(0, 3, 1, 2))
         return self.classifier(x.mean((2, 3)).view(*features.shape[:2], -1).mean(1))
 
 
