@@ -8,6 +8,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from edgegcn.render.camera import Camera
 from edgegcn.render.style import (
+    ALARM,
     COLOURS,
     IDLE,
     INK,
@@ -95,7 +96,7 @@ class Painter:
     def palette(self) -> Image.Image:
         """Every colour, and its blends with the paper. One palette for all pictures keeps a GIF small and steady."""
         paper = np.array(ImageColor.getrgb(PAPER))
-        inks = np.array([ImageColor.getrgb(colour) for colour in (PANEL, IDLE, INK, *COLOURS)])
+        inks = np.array([ImageColor.getrgb(colour) for colour in (PANEL, IDLE, INK, ALARM, *COLOURS)])
         blends = paper + np.linspace(0, 1, 5)[:, None, None] * (inks - paper)
         palette = Image.new("P", (1, 1))
         palette.putpalette(np.unique(blends.round().astype(np.uint8).reshape(-1, 3), axis=0).tobytes())

@@ -9,15 +9,15 @@ from PIL import ImageDraw
 
 from edgegcn.runtime.live.events import Event
 
-PAPER, PANEL, IDLE, INK = "#12161d", "#262d39", "#8b96a8", "#f2f4f8"
+PAPER, PANEL, IDLE, INK, ALARM = "#12161d", "#262d39", "#8b96a8", "#f2f4f8", "#ff5d5d"
 COLOURS = ("#4cc9f0", "#ffb703", "#80ed99", "#ff7aa2", "#b8a1ff", "#ff8f4d", "#e9ec6b", "#4fd6be", "#8fb0ff")
 
 
 class Colours(dict[str, str]):
-    """Gives each label the next colour when it is first asked for."""
+    """Gives each label the next colour when it is first asked for. A fall is always red."""
 
     def __missing__(self, label: str) -> str:
-        return self.setdefault(label, COLOURS[len(self) % len(COLOURS)])
+        return self.setdefault(label, ALARM if label == "fall" else COLOURS[len(self) % len(COLOURS)])
 
 
 def describe(event: Event) -> str:

@@ -120,6 +120,6 @@ class _Receiver:
             except InputError:
                 pause = min(2 * pause, _LONGEST_RETRY_SECONDS)
                 continue
-            _log.warning("reconnected to %s after %.0f s", self._name, time.monotonic() - lost_at)
+            _log.warning("reconnected to %s after %.1f s", self._name, time.monotonic() - lost_at)
             return container
         return None

@@ -12,7 +12,7 @@ from PIL import Image, ImageColor
 from edgegcn.data.readers import video
 from edgegcn.data.store import Dataset
 from edgegcn.render.overlay import Overlay
-from edgegcn.render.style import COLOURS, PAPER
+from edgegcn.render.style import ALARM, PAPER
 from edgegcn.runtime.live.events import Event
 from tests.support.videos import POSE, grey, pose_model, write_video
 
@@ -110,7 +110,7 @@ def test_a_label_shows_from_its_report_to_its_end(tmp_path):
         overlay.write()
     with av.open(str(tmp_path / "out.gif")) as film:
         bodies = [frame.to_ndarray(format="rgb24")[190:].astype(int) for frame in film.decode(video=0)]
-    marked = [(abs(body - ImageColor.getrgb(COLOURS[0])).max(axis=2) < 16).any() for body in bodies]
+    marked = [(abs(body - ImageColor.getrgb(ALARM)).max(axis=2) < 16).any() for body in bodies]
     assert marked == [False, False, True, True, False, False]
 
 
