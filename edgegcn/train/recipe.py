@@ -128,7 +128,7 @@ _EDGE: dict[str, Any] = {
 }
 _LIVE: dict[str, Any] = {
     "epochs": 100,
-    "min_steps": 1600,
+    "min_steps": 1200,
     "batch": 32,
     "consistency": 0.0,
     "label_smoothing": 0.05,
