@@ -1,4 +1,4 @@
-"""Time live recognition of a crowd with the default edge model, from Python and C++: python -m benchmarks.live
+"""Time live recognition of a crowd with the default model, from Python and C++: python -m benchmarks.live
 
 People arrive over the first six frames and then move at 30 fps, pushed as fast as they are taken. Each is scored
 five times a second: `min_motion` is paid for, but set to skip nobody. The first two seconds are not timed.
@@ -18,6 +18,7 @@ from edgegcn.data.synthetic import gesture
 from edgegcn.export.exporter import export
 from edgegcn.export.request import Request
 from edgegcn.models.model_file import load_model
+from edgegcn.packaged import bundle_path
 
 FPS, WARM_UP = 30, 60
 MOTION = gesture("shoulder_abduction_left", 120)
@@ -28,7 +29,8 @@ HEADERS = ("from", "people", "scores/s each", "times real time", "push p50 ms", 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=integers, default=[10])
-    parser.add_argument("--backend", default="onnxruntime")
+    parser.add_argument("--backend", default="auto")
+    parser.add_argument("--bundle", type=Path, help="default: the default model, exported for the back end")
     parser.add_argument("--idle-driver", action="store_true", help="time the host alone, on a driver that does nothing")
     parser.add_argument("--from", dest="languages", type=names, default=LANGUAGES)
     parser.add_argument("--threads", type=int, default=2)
@@ -37,13 +39,13 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        bundle, model = Path(scratch) / "edge", load_model("default")
+        arguments.backend = "fused" if arguments.idle_driver else arguments.backend
+        bundle = arguments.bundle or bundle_path("default")
+        if arguments.backend in ("fused", "tensorrt") and not arguments.bundle:
+            bundle, targets = Path(scratch) / "exported", ("jetson-orin",) if arguments.idle_driver else ("host",)
+            export(load_model("default"), bundle, Request((arguments.backend,), targets))
         if arguments.idle_driver:
-            arguments.backend = "fused"
-            export(model, bundle, Request(("fused",), ("jetson-orin",)))
             bundle = on_idle_driver(bundle, Path(scratch))
-        else:
-            export(model, bundle, Request((arguments.backend,)))
         for language in arguments.languages:
             for people in arguments.people:
                 seconds, scored = pushes(language, bundle, people, arguments).T

@@ -9,19 +9,22 @@ from onnx import helper, numpy_helper
 from edgegcn import storage
 from edgegcn.runtime import bundle
 from tests.cpp.idle_bundle import LABELS
+from tests.runtime.live.vectors import weights_of
 
 
 def write_linear_bundle(path, clip, **manifest):
     """Its logits are a random projection of the whole window, so a wrong value anywhere in it shows in the scores."""
-    size = math.prod(clip.shape(clip.persons))
-    weights = np.random.default_rng(0).normal(0, 1, (size, len(LABELS)))
-    weights = ((weights - weights.mean(axis=0)) * 12 / size**0.5).astype(np.float32)
+    size, weights = math.prod(clip.shape(clip.persons)), weights_of(clip, len(LABELS))
     graph = helper.make_graph(
-        [helper.make_node("Flatten", ["keypoints"], ["flat"]), helper.make_node("MatMul", ["flat", "w"], ["logits"])],
+        [
+            helper.make_node("ReduceSum", ["keypoints", "persons"], ["summed"]),
+            helper.make_node("Flatten", ["summed"], ["flat"]),
+            helper.make_node("MatMul", ["flat", "w"], ["logits"]),
+        ],
         "linear",
-        [helper.make_tensor_value_info("keypoints", onnx.TensorProto.FLOAT, ["batch", *clip.shape(clip.persons)])],
+        [helper.make_tensor_value_info("keypoints", onnx.TensorProto.FLOAT, ["batch", "slots", *clip.shape(1)[1:]])],
         [helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, ["batch", len(LABELS)])],
-        [numpy_helper.from_array(weights, "w")],
+        [numpy_helper.from_array(weights, "w"), numpy_helper.from_array(np.int64([1]), "persons")],
     )
     (path / "check").mkdir(parents=True)
     onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 18)]), path / "model.onnx")

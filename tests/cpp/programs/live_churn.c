@@ -11,7 +11,7 @@
 
 #define REFUSED(call, words) assert((call) == EDGEGCN_INPUT_ERROR && strstr(edgegcn_last_error(), words))
 
-enum { PEOPLE = 5, JOINTS = 3, CHANNELS = 3, PUSHES_A_NEWCOMER = 40 };
+enum { PEOPLE = 5, PLACES = 8, JOINTS = 3, CHANNELS = 3, PUSHES_A_NEWCOMER = 40 };
 static const float keypoints[JOINTS * CHANNELS] = {1, 1, 1, 1, 2, 1, 1, 3, 1};
 
 static void misuse(const edgegcn_recognizer* recognizer) {
@@ -46,13 +46,19 @@ int main(int argc, char** argv) {
   settings.threshold = 0.2;
   settings.min_motion = 0;
   assert(!edgegcn_live_open(recognizer, &settings, &live));
+  /* A newcomer in the place of someone who has just left would continue their track. */
+  float places[PLACES][JOINTS * CHANNELS];
+  for (int place = 0; place < PLACES; ++place) {
+    for (int at = 0; at < JOINTS * CHANNELS; ++at) places[place][at] = keypoints[at] + 9.f * (float)place;
+  }
   const long pushes = atol(argv[2]);
   size_t events = 0, early_bytes = 0;
   for (long push = 0; push < pushes; ++push) {
     edgegcn_pose poses[PEOPLE];
     edgegcn_update update;
     for (int person = 0; person < PEOPLE; ++person) {
-      poses[person] = (edgegcn_pose){push / PUSHES_A_NEWCOMER + person, keypoints, JOINTS, CHANNELS};
+      const long track = push / PUSHES_A_NEWCOMER + person;
+      poses[person] = (edgegcn_pose){track, places[track % PLACES], JOINTS, CHANNELS};
     }
     assert(!edgegcn_live_push(live, push / 30.0, poses, PEOPLE, &update));
     events += update.event_count;

@@ -37,10 +37,10 @@ def manifest_of(case):
     return Manifest(clip, LABELS, ("joint",), 20.0, "", 1, 16, (), **described)
 
 
-def weights_of(clip):
+def weights_of(clip, classes=3):
     """A random projection of the whole window, so that a wrong value anywhere in it shows in the scores."""
     size = math.prod(clip.shape(1))
-    weights = np.random.default_rng(0).normal(0, 1, (size, len(LABELS)))
+    weights = np.random.default_rng(0).normal(0, 1, (size, classes))
     return ((weights - weights.mean(axis=0)) * 12 / size**0.5).astype(np.float32)
 
 
