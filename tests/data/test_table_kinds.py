@@ -152,3 +152,12 @@ def test_two_bodies_at_one_moment_are_two_persons(tmp_path, column):
     pair = people(2, 6, 17, 2)
     lines = [f"{frame},{values(pose)}" for frame in range(6) for pose in pair[:, frame]]
     np.testing.assert_array_equal(read(save(tmp_path / "a.csv", [f"{column},{HEADER}", *lines]), "coco-17", 2), pair)
+
+
+@pytest.mark.parametrize("leap", [0, 500])
+def test_an_unknown_column_of_words_is_asked_about_only_where_the_poses_jump(tmp_path, command, leap):
+    lines = [f"{values(pose + leap * (LABELS[frame] == 'fall'))},{LABELS[frame]}" for frame, pose in enumerate(CLIP[0])]
+    save(tmp_path / "clips/yoga/all.csv", [f"{HEADER},asana", *lines])
+    code, _, error = command("data", "convert", tmp_path / "clips", *COCO, "--out", tmp_path / "out")
+    expected = (2, "line 6: the poses jump where the column asana") if leap else (0, "ignored the columns asana")
+    assert code == expected[0] and expected[1] in error

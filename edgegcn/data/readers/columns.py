@@ -19,7 +19,7 @@ _SECONDS = {
     **dict.fromkeys(("us", "µs", "usec", "micros", "microseconds"), 1e-6),
     **dict.fromkeys(("ns", "nsec", "nanos", "nanoseconds"), 1e-9),
 }
-_NUMBER = r"( ?(id|idx|index|no|nr|num|number|name|count))?"
+_NUMBER = r"( ?(id|idx|index|no|nr|num|number|name|count|order))?"
 _ROLES = {
     "frame": rf"(video )?(frames?|image|img){_NUMBER}",
     "time": r"(t|time|timestamp|time stamp)( \w+)?|seconds",
@@ -30,7 +30,8 @@ _ROLES = {
     "id": r"id",
     "joint": rf"(joint|landmark|key ?point|kpt?|lm|marker|point|body ?part|node)({_NUMBER}| ?type)",
     "label": rf"((class|action|activity|gesture|exercise|pose) ?)?labels?{_NUMBER}"
-    rf"|(class|action|activity|gesture|exercise|category|target|sign){_NUMBER}|pose( ?name| ?class)?|y",
+    rf"|(class|action|activity|gesture|exercise|category|target|sign|posture|movement|behaviou?r)({_NUMBER}| ?type)"
+    r"|pose( ?name| ?class| ?type)?|y",
     "clip": rf"(video|vid|clip|sequence|seq|take|trial|recording|sample|session|repetition|rep){_NUMBER}",
     "file": r"((video|clip|image|img|frame|source) ?)?(file|path|file ?name|file ?path)|source|name",
     "subject": rf"(subject|participant|performer|actor){_NUMBER}",
@@ -65,6 +66,8 @@ class Columns:
     """What the user should know: which columns were ignored, and what unnamed ones were taken for."""
     label_unsure: bool = False
     """Whether the label is an unnamed number, which could as well be a video's."""
+    unknown_text: dict[int, str] = field(default_factory=dict)
+    """The columns of words whose names mean nothing to us, with those names."""
 
     @property
     def dividers(self) -> list[int]:
@@ -98,6 +101,8 @@ def find_columns(header: list[str] | None, table: Table) -> Columns:
         columns = replace(columns, roles={role: at for role, at in columns.roles.items() if role not in _OF_A_JOINT})
     used = {*columns.keypoints, *columns.roles.values(), *columns.clips}
     ignored = [header[column] for column in range(width) if column not in used and named.get(column) != "index"]
+    unknown = {at: header[at] for at in range(width) if at not in used and named.get(at) in (None, "state")}
+    columns = replace(columns, unknown_text={at: name for at, name in unknown.items() if table.is_text(at)})
     if ignored:
         listed = ", ".join(ignored[:_SHOWN]) + f" and {len(ignored) - _SHOWN} more" * (len(ignored) > _SHOWN)
         columns = replace(columns, notes=(*columns.notes, f"ignored the columns {listed}"))

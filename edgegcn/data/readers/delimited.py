@@ -22,6 +22,8 @@ from edgegcn.skeleton.clips import MAX_CLIP_FRAMES
 _OF_A_CLIP = ("label", "subject", "split")
 _HEAD_LINES = 20
 _FEWEST_POSE_COLUMNS = 10
+_LEAP = 3
+"""Times the usual step from one line's pose to the next."""
 
 
 def read_delimited(path: Path) -> Recording:
@@ -43,6 +45,7 @@ def read_parts(path: Path) -> list[ClipFile]:
         return [ClipFile("", whole)]
     rows = _read_rows(path)
     if not rows.columns.dividers:
+        _refuse_unmarked_clips(rows)
         return [ClipFile("", whole if path.is_file() else rows.recording)]
     labels = rows.role("label")
     if labels is not None:
@@ -58,6 +61,20 @@ def read_parts(path: Path) -> list[ClipFile]:
         label = label if labelled else None
         parts.append(ClipFile(name, read, label, subject or None, split or None, rows.columns.label_unsure))
     return parts
+
+
+def _refuse_unmarked_clips(rows: Rows) -> None:
+    """A column of words may be a label under an unknown name. If the poses leap where it changes, it divides clips."""
+    if not rows.columns.unknown_text:
+        return
+    steps = np.abs(np.diff(np.nan_to_num(rows.poses).reshape(len(rows.poses), -1), axis=0)).mean(axis=1)
+    for column, name in rows.columns.unknown_text.items():
+        changed = changes(rows.cells[column])
+        if 0 < 3 * changed.sum() < len(steps) and np.median(steps[changed]) > _LEAP * np.median(steps[~changed]):
+            raise InputError(
+                f"line {rows.lines[changed.argmax() + 1]}: the poses jump where the column {name} changes, as between "
+                "clips; rename it label or video to divide the table there, or notes to ignore it"
+            )
 
 
 def holds_poses(path: Path) -> bool:
@@ -83,16 +100,16 @@ def _may_be_divided(path: Path) -> bool:
     start = head_of(path)
     if _only_measurements(start) or ultralytics.is_text(start):
         return False
-    first = start.partition("\n")[0]
+    first, _, rest = start.partition("\n")
     names = cut(first, max(SEPARATORS, key=first.count))
     if "\n" in start and len(find_joints(tuple(names))) > 1:
-        return may_divide(names)
+        return may_divide(names) or any(map(str.isalpha, rest.partition("\n")[0].replace("e", "")))
     try:
         header, table = _parse(_head(path))
         columns = find_columns(header, table)
     except InputError:
         return True
-    if columns.dividers or may_divide(header or []):
+    if columns.dividers or columns.unknown_text or may_divide(header or []):
         return True
     # Without names, a class number in the last column, or a line for each joint, shows only further down.
     return not columns.channels and not all(map(table.has_fractions, (columns.keypoints or [0])[-1:]))
@@ -130,7 +147,7 @@ def read_poses(table: Table, columns: Columns) -> Rows:
     ]
     cells = {
         column: table.numbers([column])[:, 0] if column in clocks else np.array(table.text(column))
-        for column in (*columns.roles.values(), *columns.clips)
+        for column in (*columns.roles.values(), *columns.clips, *columns.unknown_text)
     }
     rows = Rows(poses, np.array([number for number, _ in table.rows]), cells, columns)
     if rows.ids is not None:

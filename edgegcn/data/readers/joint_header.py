@@ -10,7 +10,7 @@ from edgegcn.skeleton.names import words
 _AXES = ("x", "y", "z")
 _CONFIDENCE = (
     {"confidence", "conf", "score", "visibility", "visible", "vis", "likelihood", "prob", "probability", "accuracy"},
-    {"c", "v", "s", "p"},
+    {"c", "v", "s", "p", "acc", "certainty", "reliability", "quality"},
 )
 
 Joints = dict[tuple[str, int], dict[str, int]]
