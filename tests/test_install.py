@@ -19,7 +19,12 @@ pytestmark = pytest.mark.slow
 def wheel(tmp_path_factory):
     out = tmp_path_factory.mktemp("dist")
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", out, ROOT], check=True)
-    return next(out.glob("*.whl"))
+    return next(out.glob("edgegcn-*-py3-none-*.whl"))
+
+
+@pytest.fixture(params=["wheel", "git"])
+def url(request):
+    return request.getfixturevalue("wheel").as_uri() if request.param == "wheel" else f"git+file://localhost{ROOT}"
 
 
 def install(folder, *requirements):
@@ -30,8 +35,8 @@ def install(folder, *requirements):
     )
 
 
-def test_the_plain_install_runs_a_bundle_without_pytorch(wheel, bundle, model, tmp_path):
-    run, clip = install(tmp_path, wheel), raw_clip(model.config)
+def test_the_plain_install_runs_a_bundle_without_pytorch(url, bundle, model, tmp_path):
+    run, clip = install(tmp_path, f"edgegcn @ {url}"), raw_clip(model.config)
     np.save(tmp_path / "clip.npy", clip)
     assert "No module named 'torch'" in run("python", "-c", "import torch").stderr
     logits = json.loads(run("edgegcn", "predict", bundle, "clip.npy", "--json").stdout)["logits"]
@@ -40,9 +45,7 @@ def test_the_plain_install_runs_a_bundle_without_pytorch(wheel, bundle, model, t
     assert "[export]" in run("edgegcn", "demo").stderr
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_when_installed(wheel, tmp_path, source):
-    url = wheel.as_uri() if source == "wheel" else f"git+file://localhost{ROOT}"
+def test_the_demo_runs_when_installed(url, tmp_path):
     run = install(tmp_path, f"torch=={metadata.version('torch').partition('+')[0]}", f"edgegcn[export] @ {url}")
     done = run("edgegcn", "demo")
     assert done.returncode == 0 and "clips/s" in done.stdout, done.stderr

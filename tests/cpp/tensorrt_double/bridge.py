@@ -48,7 +48,8 @@ class Bridge:
 
     def _dispatch(self, method, identity, *arguments):
         try:
-            self._trt.gpu._need_context()
+            if method != b"version":
+                self._trt.gpu._need_context()
             if method == b"delete":
                 del self.objects[identity]
                 self._parents.pop(identity)
