@@ -12,8 +12,8 @@ HERE = Path(__file__).parent
 RUNTIME = HERE.parents[1] / "runtime"
 BUILDS = HERE.parents[1] / "build"
 """Kept between runs, so that only what has changed is compiled again."""
-ARM = {
-    "CMAKE_BUILD_TYPE": "None",
+QUICK = {"CMAKE_BUILD_TYPE": "None", "CMAKE_UNITY_BUILD": "ON", "CMAKE_UNITY_BUILD_BATCH_SIZE": 0}
+ARM = QUICK | {
     "CMAKE_SYSTEM_NAME": "Linux",
     "CMAKE_SYSTEM_PROCESSOR": "aarch64",
     "CMAKE_C_COMPILER": "aarch64-linux-gnu-gcc",

@@ -1,11 +1,10 @@
 import pytest
 
-from tests.cpp.builds import ARM, BUILDS, HERE, Programs, install, missing, need
+from tests.cpp.builds import ARM, BUILDS, HERE, QUICK, Programs, install, missing, need
 from tests.cpp.probe import Probe
 
 SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
-SANITIZED = {
-    "CMAKE_BUILD_TYPE": "None",
+SANITIZED = QUICK | {
     "CMAKE_C_FLAGS": SANITIZERS,
     "CMAKE_CXX_FLAGS": f"{SANITIZERS} -D_GLIBCXX_ASSERTIONS -Werror",
 }

@@ -6,18 +6,18 @@ namespace edgegcn::detail {
 namespace {
 
 // Far above what export allows, and low enough that no product of them overflows.
-constexpr size_t kMaxJoints = 1024, kMaxFrames = 1 << 20, kMaxPersons = 256, kMaxLabels = 1 << 20;
+constexpr size_t kMostLayoutJoints = 1024, kMaxFrames = 1 << 20, kMostSlots = 256, kMaxLabels = 1 << 20;
 
 ClipFormat read_clip_format(const Json& json) {
   ClipFormat clip;
   clip.layout = json["layout"]["name"].text();
   const Json joints = json["layout"]["joints"];
   clip.joints = joints.keys().size();
-  if (clip.joints < 1 || clip.joints > kMaxJoints) joints.reject(concat("1 to ", kMaxJoints, " joints"));
+  if (clip.joints < 1 || clip.joints > kMostLayoutJoints) joints.reject(concat("1 to ", kMostLayoutJoints, " joints"));
   clip.dimensions = json["dimensions"].integer(2, 3);
   clip.confidence = json["confidence"].flag();
   clip.frames = json["frames"].integer(1, kMaxFrames);
-  clip.persons = json["persons"].integer(1, kMaxPersons);
+  clip.persons = json["persons"].integer(1, kMostSlots);
   clip.fit = static_cast<Fit>(json["fit"].one_of(kFitNames));
   return clip;
 }

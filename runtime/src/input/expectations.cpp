@@ -7,7 +7,7 @@ namespace edgegcn::detail {
 namespace {
 
 // A measure needs bones that carry this share of its weight.
-constexpr double kSeenEnough = 0.3;
+constexpr double kMeasurable = 0.3;
 // That is enough to tell which way is up.
 constexpr double kTrunkAlone = 0.15;
 
@@ -81,14 +81,14 @@ Measures Expectations::measure(const float* pose, const ClipFormat& format) cons
       highest = std::max(highest, pose[joint * format.channels() - 1]);
     found.confidence = highest;
   }
-  if (usual / total_length >= kSeenEnough) {
+  if (usual / total_length >= kMeasurable) {
     double misplaced = 0;
     for (const Shown& bone : shown) misplaced += std::abs(bone.length - total / usual * bone.usual);
     found.size = total / usual;
     found.shape_error = total ? misplaced / (2 * total) : 1;
   }
   if (seen[0] >= kTrunkAlone && norm(lines[0])) found.upright = dot(lines[0], up) / norm(lines[0]);
-  if (!std::isnan(found.size) && *std::min_element(seen.begin(), seen.end()) >= kSeenEnough) {
+  if (!std::isnan(found.size) && *std::min_element(seen.begin(), seen.end()) >= kMeasurable) {
     const Vector front = cross(lines[0], lines[1]);
     if (const double most = norm(front) * most_forward) found.handedness = dot(front, lines[2]) / most;
   }
