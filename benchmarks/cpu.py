@@ -27,6 +27,7 @@ from edgegcn.evaluate.clips import LabelledClips
 from edgegcn.export import check_clips
 from edgegcn.export.exporter import export
 from edgegcn.export.request import Request
+from edgegcn.models.config import PAPER_STREAMS
 from edgegcn.models.model_file import load_model
 from edgegcn.models.network import Model
 from edgegcn.runtime.agreement import compare
@@ -42,6 +43,7 @@ _trials: dict[tuple[str, Path], float] = {}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--presets", nargs="+", default=["lite", "edge"], help="with random weights")
+    parser.add_argument("--streams", nargs="+", default=PAPER_STREAMS, help="of the presets")
     parser.add_argument("--model", help="in place of the presets: a model file, or default")
     parser.add_argument("--against", help="give the peers this other model file, at any precision")
     parser.add_argument("--dataset", type=Path, help="for --model: time its test clips, in place of generated ones")
@@ -60,7 +62,7 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for name in [arguments.model] if arguments.model else arguments.presets:
-            model = load_model(name) if arguments.model else seeded_model(name)
+            model = load_model(name) if arguments.model else seeded_model(name, streams=arguments.streams)
             rows += compared(Path(name).stem, model, arguments.keep or Path(scratch), arguments)
     print(tabulate(rows, HEADERS, "github", floatfmt=".3g"))
 

@@ -85,7 +85,7 @@ class ChannelsFirst(StreamNetwork):
         self.blocks = nn.Sequential(*map(_Block, network.blocks))
 
     def forward(self, features: Tensor) -> Tensor:
-        x = self.blocks(_normalised(self.input_norm, features).permute(0, 3, 1, 2))
+        x = self.blocks(_normalised(self.input_norm, features).permute(0, 3, 1, 2).contiguous())
         return self.classifier(x.mean((2, 3)).view(*features.shape[:2], -1).mean(1))
 
 
