@@ -2,9 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable
 from concurrent.futures import Future
-from functools import partial
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -50,8 +48,7 @@ class BlazePose:
         if is_scan_due and self._scanning:
             for landmarks in self._scanning.result():
                 self._admit(Person(self._last_scan, landmarks, _TRIAL_FRAMES))
-        found = networks.threads.map(partial(networks.landmarks, image), [person.region for person in self._people])
-        self._update(time, found)
+        self._update(time, networks.landmarks_of_each(image, [person.region for person in self._people]))
         if is_scan_due:
             self._start_scan(picture)
         self._losses = [loss for loss in self._losses if time - loss <= _SEARCH_SECONDS]
@@ -63,7 +60,7 @@ class BlazePose:
         poses = [person.landmarks.pose for person in self._people if not person.trial_frames]
         return np.array(poses, np.float32).reshape(-1, 17, 3)
 
-    def _update(self, time: float, found: Iterable[Landmarks | None]) -> None:
+    def _update(self, time: float, found: list[Landmarks | None]) -> None:
         """Keep the people who are still there. Of two on one body, the one who came first stays."""
         before, self._people = self._people, []
         for person, landmarks in zip(before, found, strict=True):

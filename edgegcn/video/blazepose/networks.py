@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,6 +62,11 @@ class Networks:
             alignment = np.average(rows[group, 2:4], axis=0, weights=scores[group])
             found.append(Region.around(view.to_picture(alignment, _DETECTOR_SIZE)))
         return found
+
+    def landmarks_of_each(self, image: Image.Image, regions: list[Region]) -> list[Landmarks | None]:
+        """In parallel. The first runs on the caller's thread, so one person costs no hand-over between threads."""
+        others = self.threads.map(partial(self.landmarks, image), regions[1:])
+        return [*(self.landmarks(image, region) for region in regions[:1]), *others]
 
     def landmarks(self, image: Image.Image, region: Region) -> Landmarks | None:
         """The pose of the person in `region`, or None if nobody is there."""
