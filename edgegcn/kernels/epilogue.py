@@ -11,12 +11,11 @@ def add_shortcut(
     total: tl.tensor,  # FP32 [rows, columns]
     x_rows: tl.tensor,  # [rows, 1] pointers to the shortcut's input
     inside: tl.tensor,
-    shortcut: tl.tensor,  # FP16 [stream, INPUTS, OUTPUTS]
-    stream: tl.tensor,
+    shortcut: tl.tensor,  # FP16 [INPUTS, OUTPUTS]
     column: tl.tensor,
     SHORTCUT: tl.constexpr,
-    INPUTS: tl.constexpr,
     OUTPUTS: tl.constexpr,
+    INPUTS: tl.constexpr,
     INPUT_TILE: tl.constexpr,
 ) -> tl.tensor:
     if SHORTCUT == IDENTITY:
@@ -24,7 +23,7 @@ def add_shortcut(
     elif SHORTCUT == PROJECTION:
         for start in range(0, INPUTS, INPUT_TILE):
             channel = start + tl.arange(0, INPUT_TILE)
-            weights = tl.load(shortcut + (stream * INPUTS + channel[:, None]) * OUTPUTS + column)
+            weights = tl.load(shortcut + channel[:, None] * OUTPUTS + column)
             total = tl.dot(tl.load(x_rows + channel[None, :], inside, 0.0), weights, total)
     return total
 

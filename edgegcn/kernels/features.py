@@ -7,6 +7,8 @@ from edgegcn.kernels.normalisation import EXTENT, load_normalised, measure_clip
 from edgegcn.kernels.points import load_point, minus, norm, zero_unless
 
 JOINT, BONE, DISTANCE = tl.constexpr(0), tl.constexpr(1), tl.constexpr(2)
+NARROW = tl.constexpr(16)
+"""The channels that the first block reads of any stream but the distances. A matrix product takes no fewer."""
 
 
 def stream_codes(streams: list[tuple[str, int]]) -> int:

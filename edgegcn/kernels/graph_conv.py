@@ -4,6 +4,7 @@ import triton
 import triton.language as tl
 
 from edgegcn.kernels.epilogue import add_shortcut, relu
+from edgegcn.kernels.features import NARROW
 
 SLAB = tl.constexpr(16)
 """The fewest joints that a matrix product takes."""
@@ -24,6 +25,7 @@ def graph_conv(
     FRAMES: tl.constexpr,
     JOINTS: tl.constexpr,
     CHANNELS: tl.constexpr,
+    NARROW_STREAMS: tl.constexpr,  # A bit for each stream whose channels are all zero from the 17th on.
     OUTPUTS: tl.constexpr,
     DELAY: tl.constexpr,
     SHORTCUT: tl.constexpr,
@@ -51,21 +53,33 @@ def graph_conv(
         rows = tl.arange(0, DESTINATION_TILE * FRAME_TILE)[:, None]
         joint = first_joint + rows // (SLAB * FRAME_TILE) * SLAB + rows % SLAB
         frame = first_frame + rows // SLAB % FRAME_TILE
-        total = _aggregate_then_project(
-            x, first_frame - DELAY + tl.arange(0, FRAME_TILE), first_joint + tl.arange(0, DESTINATION_TILE),
-            graphs, columns, FIXED_SUBSETS, SUBSETS, FRAMES, JOINTS, CHANNELS, OUTPUTS, JOINT_TILE, INPUT_TILE,
-        )  # fmt: skip
     else:
         # Joint-major rows, so that [rows, outputs] reshapes to [joint, frames * outputs].
         rows = tl.arange(0, JOINT_TILE * FRAME_TILE)[:, None]
         joint, frame = rows // FRAME_TILE, first_frame + rows % FRAME_TILE
-        total = _project_then_aggregate(
-            x, frame - DELAY, joint,
-            graphs, columns, FIXED_SUBSETS, SUBSETS, FRAMES, JOINTS, CHANNELS, OUTPUTS, JOINT_TILE, INPUT_TILE,
-        )  # fmt: skip
     inside = (joint < JOINTS) & (frame < FRAMES)
     x_rows = x + (frame * JOINTS + joint) * CHANNELS
-    total = add_shortcut(total, x_rows, inside, shortcut, stream, column, SHORTCUT, CHANNELS, OUTPUTS, INPUT_TILE)
+    shortcut += stream * (CHANNELS * OUTPUTS)
+    total = tl.zeros((rows.shape[0], OUTPUT_TILE), tl.float32)
+    # With narrow streams the products are compiled twice, and a block runs the copy that suits its stream.
+    for narrow in tl.static_range(2 if NARROW_STREAMS else 1):
+        if NARROW_STREAMS == 0 or (NARROW_STREAMS >> stream) % 2 == narrow:
+            if DESTINATION_TILE > 0:
+                total = _aggregate_then_project(
+                    x, first_frame - DELAY + tl.arange(0, FRAME_TILE), first_joint + tl.arange(0, DESTINATION_TILE),
+                    graphs, columns, FIXED_SUBSETS, SUBSETS, FRAMES, JOINTS, CHANNELS, OUTPUTS, JOINT_TILE,
+                    NARROW if narrow else CHANNELS, NARROW if narrow else INPUT_TILE,
+                )  # fmt: skip
+            else:
+                total = _project_then_aggregate(
+                    x, frame - DELAY, joint,
+                    graphs, columns, FIXED_SUBSETS, SUBSETS, FRAMES, JOINTS, CHANNELS, OUTPUTS, JOINT_TILE,
+                    NARROW if narrow else CHANNELS, NARROW if narrow else INPUT_TILE,
+                )  # fmt: skip
+            total = add_shortcut(
+                total, x_rows, inside, shortcut, column, SHORTCUT, OUTPUTS,
+                NARROW if narrow else CHANNELS, NARROW if narrow else INPUT_TILE,
+            )  # fmt: skip
     if BIAS_JOINTS == 1:
         total += tl.load(bias + stream * OUTPUTS + column)
     else:
@@ -89,6 +103,7 @@ def _aggregate_then_project(
     CHANNELS: tl.constexpr,
     OUTPUTS: tl.constexpr,
     JOINT_TILE: tl.constexpr,
+    USED_CHANNELS: tl.constexpr,
     INPUT_TILE: tl.constexpr,
 ) -> tl.tensor:
     """One read of x serves three subsets, and joints are padded only to a whole slab.
@@ -103,7 +118,7 @@ def _aggregate_then_project(
     edge = tl.zeros_like(frame) + destinations[None, :, None] * JOINT_TILE + side[None, None, :]
     total = tl.zeros((SLABS * FRAME_TILE * SLAB, columns.shape[1]), tl.float32)
     for first in range(0, SUBSETS, TOGETHER):
-        for start in range(0, CHANNELS, INPUT_TILE):
+        for start in range(0, USED_CHANNELS, INPUT_TILE):
             channel = start + tl.arange(0, INPUT_TILE)
             for index in tl.static_range(TOGETHER):
                 subset = first + index
@@ -139,6 +154,7 @@ def _project_then_aggregate(
     CHANNELS: tl.constexpr,
     OUTPUTS: tl.constexpr,
     JOINT_TILE: tl.constexpr,
+    USED_CHANNELS: tl.constexpr,
     INPUT_TILE: tl.constexpr,
 ) -> tl.tensor:
     AREA: tl.constexpr = JOINT_TILE * JOINT_TILE
@@ -147,10 +163,10 @@ def _project_then_aggregate(
     mixed = tl.zeros((JOINT_TILE, frame.shape[0] // JOINT_TILE * columns.shape[1]), tl.float32)
     for subset in range(FIXED_SUBSETS):
         graph = graphs[0] + subset * AREA
-        mixed = _add_subset(mixed, source, columns + subset * MATRIX, graph, CHANNELS, OUTPUTS, INPUT_TILE)
+        mixed = _add_subset(mixed, source, columns + subset * MATRIX, graph, USED_CHANNELS, OUTPUTS, INPUT_TILE)
     for index in tl.static_range(SUBSETS - FIXED_SUBSETS):
         own_columns = columns + (FIXED_SUBSETS + index) * MATRIX
-        mixed = _add_subset(mixed, source, own_columns, graphs[1] + index * AREA, CHANNELS, OUTPUTS, INPUT_TILE)
+        mixed = _add_subset(mixed, source, own_columns, graphs[1] + index * AREA, USED_CHANNELS, OUTPUTS, INPUT_TILE)
     return tl.reshape(mixed, (frame.shape[0], columns.shape[1]))
 
 

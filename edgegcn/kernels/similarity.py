@@ -3,6 +3,8 @@
 import triton
 import triton.language as tl
 
+from edgegcn.kernels.features import NARROW
+
 
 @triton.jit
 def similarity(
@@ -16,6 +18,7 @@ def similarity(
     FRAMES: tl.constexpr,
     JOINTS: tl.constexpr,
     CHANNELS: tl.constexpr,
+    NARROW_STREAMS: tl.constexpr,  # As for `graph_conv`.
     EMBEDDING: tl.constexpr,
     TERMS: tl.constexpr,
     TANH: tl.constexpr,
@@ -31,24 +34,26 @@ def similarity(
     AREA: tl.constexpr = JOINT_TILE * JOINT_TILE
     first_subset, part, pair = tl.program_id(0) * SUBSET_TILE, tl.program_id(1), tl.program_id(2)
     x += pair.to(tl.int64) * (FRAMES * JOINTS * CHANNELS)
-    layer = pair % STREAMS * SUBSETS + first_subset
+    stream = pair % STREAMS
+    layer = stream * SUBSETS + first_subset
     # Joint-major rows, so that [rows, embedding] reshapes to [joint, frames * embedding].
     rows = tl.arange(0, JOINT_TILE * FRAME_TILE)[:, None]
     joint = rows // FRAME_TILE
     products = (tl.zeros((JOINT_TILE, JOINT_TILE), tl.float32),) * SUBSET_TILE
-    for step in range(STEPS):
-        frame = (part * STEPS + step) * FRAME_TILE + rows % FRAME_TILE
-        source = (x + (frame * JOINTS + joint) * CHANNELS, (joint < JOINTS) & (frame < FRAMES))
-        updated = products[:0]
-        for index in tl.static_range(SUBSET_TILE):
-            embedding = (
-                weight + (layer + index) * (CHANNELS * 2 * EMBEDDING),
-                bias + (layer + index) * (2 * EMBEDDING),
-            )
-            updated += (
-                _add_products(products[index], source, embedding, CHANNELS, EMBEDDING, CHANNEL_TILE, EMBEDDING_TILE),
-            )
-        products = updated
+    for narrow in tl.static_range(2 if NARROW_STREAMS else 1):
+        if NARROW_STREAMS == 0 or (NARROW_STREAMS >> stream) % 2 == narrow:
+            for step in range(STEPS):
+                frame = (part * STEPS + step) * FRAME_TILE + rows % FRAME_TILE
+                source = (x + (frame * JOINTS + joint) * CHANNELS, (joint < JOINTS) & (frame < FRAMES))
+                updated = products[:0]
+                for index in tl.static_range(SUBSET_TILE):
+                    own_weight = weight + (layer + index) * (CHANNELS * 2 * EMBEDDING)
+                    added = _add_products(
+                        products[index], source, (own_weight, bias + (layer + index) * (2 * EMBEDDING)),
+                        NARROW if narrow else CHANNELS, EMBEDDING, NARROW if narrow else CHANNEL_TILE, EMBEDDING_TILE,
+                    )  # fmt: skip
+                    updated += (added,)
+                products = updated
     side = tl.arange(0, JOINT_TILE)
     for index in tl.static_range(SUBSET_TILE):
         target = out + ((pair.to(tl.int64) * SUBSETS + first_subset + index) * SLICES + part) * AREA

@@ -91,8 +91,7 @@ def temporal_conv(
     x += pair.to(tl.int64) * (SHORTCUT_FRAMES * JOINTS * SHORTCUT_INPUTS)
     x_rows = x + (row // JOINTS * (SHORTCUT_STRIDE * JOINTS) + row % JOINTS) * SHORTCUT_INPUTS
     WIDTH: tl.constexpr = GROUPS * OUTPUTS
-    total = add_shortcut(
-        total, x_rows, inside, shortcut, stream, column, SHORTCUT, SHORTCUT_INPUTS, WIDTH, SHORTCUT_TILE
-    )
+    shortcut += stream * (SHORTCUT_INPUTS * WIDTH)
+    total = add_shortcut(total, x_rows, inside, shortcut, column, SHORTCUT, WIDTH, SHORTCUT_INPUTS, SHORTCUT_TILE)
     total = relu(total + tl.load(bias + stream * WIDTH + column))
     tl.store(z + pair.to(tl.int64) * (ROWS_OUT * WIDTH) + row * WIDTH + column, total.to(tl.float16), inside)

@@ -187,7 +187,7 @@ def test_similarity_whose_sum_overflows_fp16(device):
         (25, 3, 128, 256, HOPPER, {}),
         (17, 3, 20, 24, ORIN, {"fixed": 3, "own": 0, "joint_bias": True, "residual": False}),
         (33, 2, 20, 24, ORIN, {"fixed": 9, "own": 2, "joint_bias": True}),
-        (25, 5, 40, 40, ORIN, {"fixed": 3, "own": 0, "delay": 1, "relu": False}),
+        (25, 5, 80, 80, ORIN, {"fixed": 3, "own": 0, "delay": 1, "relu": False}),
         (25, 5, 70, 40, only(Tile(128, 32, 16, joints=32)), {}),
         (34, 5, 32, 32, only(Tile(128, 16, 64, joints=32)), {"fixed": 3, "own": 0, "delay": 1, "relu": False}),
         (17, 5, 20, 24, only(Tile(64, 32, 64, joints=16)), {"fixed": 4, "own": 2, "joint_bias": True}),

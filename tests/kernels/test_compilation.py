@@ -126,7 +126,7 @@ WIDTHS = [("ntu-25", None)] + [
 @pytest.mark.parametrize(
     ("preset", "layout", "frames"),
     [
-        pytest.param(preset, *width, marks=[] if (preset, *width) == ("edge", "nvidia-34", 50) else pytest.mark.slow)
+        pytest.param(preset, *width, marks=[] if (preset, *width) == ("lite", "ntu-25", None) else pytest.mark.slow)
         for preset in PRESETS
         for width in WIDTHS
     ],

@@ -27,6 +27,7 @@ FAST, FASTEST_BUT_WRONG = Tile(64, 16, 16, phases=2), Tile(64, 16, 16, phases=4)
 AGGREGATING = Tile(128, 16, 16, joints=32)
 TILES = replace(
     ARCHITECTURES[87].tiles,
+    defaults=ARCHITECTURES[87].tiles.defaults | {"graph_conv": (Tile(64, 32, 64),)},
     candidates={
         "similarity": (Tile(128, 32, 32, subsets=3),),
         "graph_conv": (AGGREGATING,),

@@ -18,6 +18,8 @@ class Buffer:
 
     shape: tuple[int, ...]
     dtype: torch.dtype = torch.float16
+    narrow_streams: int = 0
+    """A bit for each stream that has only zeros after its first 16 channels, which kernels need not read."""
 
     @property
     def bytes(self) -> int:

@@ -19,6 +19,9 @@ def feature_calls(op: ops.Features) -> tuple[list[Call], Buffer]:
     """The launch that writes every stream's input, and its output."""
     arguments, sizes = feature_inputs(op)
     out = Buffer((sizes["STREAMS"], sizes["FRAMES"], sizes["JOINTS"], sizes["CHANNELS"]))
+    if sizes["CHANNELS"] > features.NARROW.value:
+        widths = map(op.config.channels, op.config.streams)
+        out.narrow_streams = sum(1 << stream for stream, width in enumerate(widths) if width <= features.NARROW.value)
     channel_tile = next_power_of_2(sizes["CHANNELS"])
     frame_tile = max(1, 4096 // (sizes["JOINT_TILE"] * channel_tile))
     slices, steps = slices_of(sizes["FRAMES"], frame_tile, MAX_SLICES, least_steps=2)

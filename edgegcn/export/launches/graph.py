@@ -60,7 +60,7 @@ def graph_conv_calls(
 ) -> tuple[list[Call], Buffer]:
     streams, frames, joints, inputs = x.shape
     side, outputs = tile_for(joints), padded(op.weight.shape[1])
-    tile = next((tile for tile in tiles if tile.joints and padded(joints) < side), tiles[-1])
+    tile = next((tile for tile in tiles if _aggregating_saves_work(tile, joints, inputs)), tiles[-1])
     destinations = min(tile.joints or side, side)
     frame_tile, output_tile = max(1, tile.rows // destinations), math.gcd(outputs, tile.outputs)
     y = Buffer((streams, frames, joints, outputs))
@@ -83,3 +83,9 @@ def graph_conv_calls(
     arguments: list[Argument] = [x, fixed, graphs or UNREAD, weight, shortcut, pad(op.bias.mT, outputs), y]
     grid = (outputs // output_tile * cdiv(joints, destinations), cdiv(frames, frame_tile), streams)
     return [Call(graph_conv, grid, arguments, sizes).tiled(tile)], y
+
+
+def _aggregating_saves_work(tile: Tile, joints: int, inputs: int) -> bool:
+    """Whether the tile aggregates before it projects, and so pads fewer joints or aggregates no more channels."""
+    side = tile_for(joints)
+    return bool(tile.joints) and (padded(joints) < side or (tile.joints == side and inputs <= tile.outputs))

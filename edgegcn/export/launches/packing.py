@@ -22,6 +22,7 @@ def sizes_of(x: Buffer) -> dict[str, int]:
         "FRAMES": frames,
         "JOINTS": joints,
         "CHANNELS": channels,
+        "NARROW_STREAMS": x.narrow_streams,
         "JOINT_TILE": tile_for(joints),
     }
 
