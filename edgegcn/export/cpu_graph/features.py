@@ -10,7 +10,7 @@ from torch import Tensor
 
 from edgegcn.export import ops
 from edgegcn.export.cpu_graph.builder import Value
-from edgegcn.export.cpu_graph.normalisation import CHANNEL, FRAME, JOINT, PERSON, first_person, length, normalised
+from edgegcn.export.cpu_graph.normalisation import CHANNEL, FRAME, JOINT, PERSON, first_person, normalised
 from edgegcn.models.config import STREAMS, ModelConfig, Stream
 
 
@@ -79,7 +79,7 @@ class _Streams:
         """[channel, joint]: what is left for the batch norm to multiply by, at no cost."""
         config, joints = self._config, len(self._config.layout)
         if stream.source == "distance":
-            return 1 - torch.eye(joints)
+            return torch.ones(joints, joints)
         halvings = stream.differences + (stream.source == "bone")
         return torch.tensor([1.0] * config.dimensions + [0.5**halvings] * config.confidence)[:, None].expand(-1, joints)
 
@@ -109,27 +109,17 @@ class _Streams:
         return end + start * torch.tensor([-1.0] * self._config.dimensions + [1.0])[:, None, None]
 
     def _distances(self) -> Value:
-        """Each pair is measured once: from every joint to the next half of the joints, counted in a circle."""
+        """The channel is the joint that is measured to. Axis by axis, the steps fuse into one pass in OpenVINO."""
         joints, frames = len(self._config.layout), self._config.clip_format.frames
-        indices, reach = torch.arange(joints), max(1, joints // 2)
-        ahead = (indices + torch.arange(1, reach + 1)[:, None]) % joints
 
-        def ends(values: Value, channels: int) -> tuple[Value, Value]:
-            return values.rows(channels, 1, joints * frames), values.take(JOINT, ahead).rows(
-                channels, reach, joints * frames
-            )
+        def as_channels(values: Value) -> Value:
+            # ONNX Runtime expands faster than it broadcasts.
+            return values.apply("Reshape", [0, 0, joints, 1, frames]).apply("Expand", [joints, frames])
 
-        start, end = ends(self._joints, self._config.dimensions)
-        distances = length(end - start, axis=1)
-        if self._seen is not None:
-            start, end = ends(self._seen, 1)
-            distances = distances * end * start
-        # A joint's distance to itself reads any pair, and `factors` zeroes it.
-        pair = torch.zeros(joints, joints, dtype=torch.int64)
-        pair[indices, ahead] = pair[ahead, indices] = torch.arange(reach * joints).view(reach, joints)
-        emit = distances.emit
-        by_person = emit("Concat", self._joints.apply("Shape", end=CHANNEL), [reach * joints, frames], axis=0)
-        return distances.apply("Reshape", by_person).take(CHANNEL, pair)
+        axes = (self._joints.narrow(CHANNEL, axis, axis + 1) for axis in range(self._config.dimensions))
+        first, *others = (across * across for across in (as_channels(axis) - axis for axis in axes))
+        distances = sum(others, first).apply("Sqrt")
+        return distances if self._seen is None else distances * as_channels(self._seen) * self._seen
 
 
 def _next_frame(values: Value) -> Value:

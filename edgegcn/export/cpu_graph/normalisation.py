@@ -31,8 +31,8 @@ def normalised(joints: Value, seen: Value, config: ModelConfig) -> Value:
     return joints if kind == "none" else _align_body(joints, seen, config)
 
 
-def length(vectors: Value, axis: int = CHANNEL) -> Value:
-    return (vectors * vectors).sum(axis).apply("Sqrt")
+def _length(vectors: Value) -> Value:
+    return (vectors * vectors).sum(CHANNEL).apply("Sqrt")
 
 
 def _keep_gravity(joints: Value, seen: Value, config: ModelConfig) -> Value:
@@ -43,7 +43,7 @@ def _keep_gravity(joints: Value, seen: Value, config: ModelConfig) -> Value:
     chosen = rank.apply("Equal", rank.amax(JOINT, FRAME)).to_float()
     origin = (main * chosen).sum(JOINT, FRAME) / chosen.sum(JOINT, FRAME)
     bone_seen = main_seen * main_seen.take(JOINT, parents) * (parents != indices).float()[:, None]
-    total = (length(main - main.take(JOINT, parents)) * bone_seen).sum(JOINT, FRAME)
+    total = (_length(main - main.take(JOINT, parents)) * bone_seen).sum(JOINT, FRAME)
     size = total / bone_seen.sum(JOINT, FRAME).apply("Max", 1.0)
     return (joints - origin) / _where(size > 0.0, size, 1.0) * seen
 
@@ -75,7 +75,7 @@ def _rotation(line: Value, target: int) -> Value:
     # The cross product of a and b is crossing[i, j, k] * a[j] * b[k], summed over j and k.
     crossing = torch.linalg.cross(torch.eye(3)[:, None], torch.eye(3)[None]).permute(2, 0, 1)
     normal = (_transposed(line) * crossing[:, :, target, None]).sum(JOINT)
-    line_length, normal_length = (length(vector).apply("Max", ALIGNED_BELOW / 2) for vector in (line, normal))
+    line_length, normal_length = (_length(vector).apply("Max", ALIGNED_BELOW / 2) for vector in (line, normal))
     cosine, axis = line.take(CHANNEL, [target]) / line_length, normal / normal_length
     skew = ((normal / line_length).permute(0, 1, 3, 4, 2) * crossing.mT).sum(FRAME)
     rotation = cosine * identity + skew + line.emit("Sub", 1.0, cosine) * axis * _transposed(axis)
