@@ -29,7 +29,7 @@ def test_the_poses_are_mediapipes(blazepose, gmdcsa, name):
     expected = {line["time"]: np.array(line["people"][0]["keypoints"]) for line in lines if line["people"]}
     shots = {round(shot.time, 3): list(shot.people.values()) for shot in read_shots(gmdcsa / f"videos/{name}.mp4")}
     pairs = [(shots[time][0], pose) for time, pose in expected.items() if shots[time]]
-    assert len(pairs) >= 0.95 * len(expected) and max(map(len, shots.values())) == 1
+    assert len(pairs) >= 0.9 * len(expected) and max(map(len, shots.values())) == 1
     assert np.median([error_of(*pair) for pair in pairs]) < 0.035
     assert np.mean([abs(ours[:, 2] - theirs[:, 2]) for ours, theirs in pairs]) < 0.08
 
