@@ -10,7 +10,7 @@ from edgegcn.cli.main import main
 from edgegcn.export.exporter import export
 from edgegcn.export.request import Request, host_architecture
 from edgegcn.models.importers.importer import import_checkpoints
-from edgegcn.runtime import recognizer
+from edgegcn.runtime import options, recognizer
 from tests.support.fake_cuda import FakeDriver, FakeGpu
 from tests.support.samples import fitted_clips, raw_clip, tiny_model
 from tests.support.shared_data import shared
@@ -43,6 +43,16 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def without_openvino(request, monkeypatch):
+    """With an empty cache, `auto` would time both CPU back ends in every test, and either might win."""
+    if "openvino" not in request.node.nodeid and not request.node.get_closest_marker("openvino"):
+        find = options.packaged_library
+        monkeypatch.setattr(
+            options, "packaged_library", lambda name, file: b"" if name == "openvino" else find(name, file)
+        )
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -24,7 +24,9 @@ class Finding:
 
 def diagnose() -> list[Finding]:
     """Try each back end and extra, and return whether it is ready, with the remedy if it is not."""
-    driver = "Use an NVIDIA GPU with a driver for CUDA 12.6 or later (on a Jetson, JetPack 6.1 or later)."
+    driver = (
+        "Use an NVIDIA GPU with a driver for CUDA 12.6 or later, and 12.8 for an RTX 50 (on a Jetson, JetPack 6.1)."
+    )
     if Path("/etc/nv_tegra_release").exists():
         tensorrt = "sudo apt install python3-libnvinfer, and make the venv with --system-site-packages."
     else:

@@ -80,8 +80,8 @@ class COptions(ctypes.Structure):
             self.axes = str(inputs.axes).encode(errors="replace")
         if factors := inputs.factors():
             self.scale, self.scale_count = (c_double * len(factors))(*factors), len(factors)
-        self.onnxruntime_library = _packaged_library("onnxruntime", "capi/libonnxruntime.so*")
-        self.openvino_library = _packaged_library("openvino", "libs/libopenvino_c.so*")
+        self.onnxruntime_library = packaged_library("onnxruntime", "capi/libonnxruntime.so*")
+        self.openvino_library = packaged_library("openvino", "libs/libopenvino_c.so*")
 
 
 def load_cpu_library(backend: str) -> str:
@@ -90,7 +90,7 @@ def load_cpu_library(backend: str) -> str:
     return (software.value or b"").decode()
 
 
-def _packaged_library(package: str, pattern: str) -> bytes | None:
+def packaged_library(package: str, pattern: str) -> bytes | None:
     """A file in a pip package. The package is not imported: OpenVINO's reports usage, and ONNX Runtime's may abort."""
     spec = find_spec(package)
     folders = (spec and spec.submodule_search_locations) or []

@@ -57,7 +57,8 @@ typedef struct edgegcn_options {
   size_t scale_count;
   int skip_input_check; /* See edgegcn_set_input_check. */
 
-  /* The files of libonnxruntime and libopenvino_c. By default, those that CMake found or the system's loader finds. */
+  /* The files of libonnxruntime and libopenvino_c. By default, those that CMake found or the system's loader finds.
+   * An empty name switches OpenVINO off. */
   const char *onnxruntime_library, *openvino_library;
   const struct edgegcn_plugin* plugins;
   size_t plugin_count;

@@ -20,7 +20,7 @@ void softmax(const float* logits, size_t classes, float largest, bool in_doubt, 
   for (size_t label = 0; label < classes; ++label) total += out[label] = std::exp(logits[label] - largest);
   for (size_t label = 0; label < classes; ++label) out[label] /= static_cast<float>(total);
   for (size_t label = 0; in_doubt && label < classes; ++label)
-    out[label] = static_cast<float>(hedged(out[label], classes));
+    out[label] = static_cast<float>(softened(out[label], classes));
 }
 
 }  // namespace

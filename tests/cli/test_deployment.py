@@ -43,3 +43,10 @@ def test_doctor_says_what_is_ready_and_how_to_get_the_rest(command, fake_gpu):
     assert parts["fused"]["ready"] and "--target sm_87" in parts["fused"]["detail"]
     assert not parts["tensorrt"]["ready"] and "pip install tensorrt" in parts["tensorrt"]["remedy"]
     assert "Fake GPU (sm_87), driver for CUDA 12.6" in command("doctor")[1]
+
+
+@pytest.mark.parametrize(("driver", "ready"), [(12060, False), (12080, True)])
+def test_doctor_knows_which_driver_a_new_gpu_needs(command, fake_gpu, driver, ready):
+    fake_gpu.sm, fake_gpu.driver_version = 120, driver
+    fused = json.loads(command("doctor", "--json")[1])["parts"][0]
+    assert fused["ready"] == ready and ("needs a driver for CUDA 12.8" in fused["detail"]) != ready

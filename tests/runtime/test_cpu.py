@@ -69,6 +69,7 @@ def test_auto_times_both_once_and_imports_neither(bundle, tmp_path):
 
 
 @needs_openvino
+@pytest.mark.openvino
 @pytest.mark.parametrize(("weight", "precision"), [(0.1, "BF16"), (200.0, "FP32")])
 def test_bf16_is_used_only_if_it_passes_the_check(tmp_path, weight, precision):
     model = tiny_model(persons=1, widths=(16, 16), streams=("joint",), fusion_weights=(weight,))

@@ -1,14 +1,17 @@
 import json
 import re
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import edgegcn
 from edgegcn import storage
+from edgegcn.runtime import recognizer as recognizers
 from edgegcn.runtime.agreement import compare
 from edgegcn.runtime.bundle import CHECK_LOGITS, FORMAT, Bundle
 from edgegcn.runtime.recognizer import from_function
@@ -135,3 +138,19 @@ def test_a_cache_that_cannot_be_written_is_no_obstacle(bundle, tmp_path):
 )
 def test_the_allowance_grows_only_past_ordinary_logits(logit, expected, holds):
     assert compare(np.float32([[0, logit]]), np.float32([[0, expected]]), "FP16").holds == holds
+
+
+def test_ctrl_c_during_a_load_is_not_lost_in_a_callback(bundle):
+    """The signal arrives while the library is busy, so Python first notices it as the log callback begins."""
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    load = recognizers._load
+
+    def interrupted(*arguments):
+        signal.setitimer(signal.ITIMER_REAL, 0.001)
+        return load(*arguments)
+
+    try:
+        with mock.patch.object(recognizers, "_load", interrupted), pytest.raises(KeyboardInterrupt):
+            edgegcn.load(bundle)
+    finally:
+        signal.signal(signal.SIGALRM, previous)

@@ -41,6 +41,7 @@ struct Library : ov::Api {
 
 // The first library that loads serves the whole process.
 const Library& library(const Options& options) {
+  if (options.openvino_library && !*options.openvino_library) throw Unavailable("OpenVINO is switched off");
   static const Library loaded(options.openvino_library ? options.openvino_library : EDGEGCN_OPENVINO_LIBRARY);
   return loaded;
 }

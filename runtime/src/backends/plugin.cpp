@@ -1,4 +1,6 @@
 // A network that the program runs in a callback.
+#include <cmath>
+
 #include "backends/backend.hpp"
 #include "c_boundary.hpp"
 
@@ -23,7 +25,8 @@ class CallbackBackend : public Backend {
  private:
   void run(const Batch& batch) override {
     const size_t clips = batch.clips.size();
-    std::vector<float> keypoints(clips * batch.persons * format.person_floats()), logits(clips * classes);
+    std::vector<float> keypoints(clips * batch.persons * format.person_floats());
+    std::vector<float> logits(clips * classes, NAN);  // So that a callback that writes nothing is noticed.
     gather(batch, keypoints.data());
     check_callback(network_.run(network_.context, keypoints.data(), clips, batch.persons, logits.data()));
     scatter(batch, logits.data());

@@ -20,7 +20,7 @@ struct Verdict {
 };
 
 // Nearly even probabilities, in their old order.
-inline double hedged(double score, size_t classes) { return 0.1 * score + 0.9 / static_cast<double>(classes); }
+inline double softened(double score, size_t classes) { return 0.1 * score + 0.9 / static_cast<double>(classes); }
 
 // Judges fitted clips, each by itself. Threads may share it.
 class Guard {

@@ -97,18 +97,18 @@ void Detector::close(double time, Events& events) {
 
 void Detector::set_verdict(const Verdict& verdict) {
   doubt_ = verdict.doubt();
-  hedging_ = doubt_ && verdict.kind != Verdict::units && verdict.kind != Verdict::overflow;
+  softening_ = doubt_ && verdict.kind != Verdict::units && verdict.kind != Verdict::overflow;
   proven_ = proven_ || verdict.kind == Verdict::ordinary;
 }
 
 double* Detector::write_scores(double* out) const {
-  for (double score : scores_) *out++ = hedging_ ? hedged(score, scores_.size()) : score;
+  for (double score : scores_) *out++ = softening_ ? softened(score, scores_.size()) : score;
   return out;
 }
 
 edgegcn_event Detector::event(double end) const {
   const double mean = total_ / count_;
-  return {track_, rules_.model.labels[label_], start_, end, doubt_ ? hedged(mean, scores_.size()) : mean, partner_};
+  return {track_, rules_.model.labels[label_], start_, end, doubt_ ? softened(mean, scores_.size()) : mean, partner_};
 }
 
 }  // namespace edgegcn::detail

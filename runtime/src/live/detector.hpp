@@ -53,7 +53,7 @@ class Detector {
   std::vector<double> scores_;
   const char* doubt_ = nullptr;
   size_t label_ = kNone;
-  bool confirmed_ = false, hedging_ = false, proven_ = false;
+  bool confirmed_ = false, softening_ = false, proven_ = false;
   double scored_at_ = -INFINITY, free_since_ = -INFINITY;
   // Of the candidate. `faded_at_` is when its score fell below the release, or NaN while it is above.
   double opened_at_ = 0, start_ = 0, faded_at_ = NAN, total_ = 0, count_ = 0;
