@@ -40,8 +40,11 @@ class Take:
 
 
 def action_of(config: ModelConfig, label: int) -> Action:
+    """A class that the profile leaves out, as it does the background, takes two people if any class does."""
     assert config.live
-    return config.live.actions.get(config.labels[label], Action())
+    return config.live.actions.get(
+        config.labels[label], Action(persons=2 if config.live.settings["pair_distance"] else 1)
+    )
 
 
 def recorded_takes(dataset: Dataset, number: int, learnt: Sequence[bool], config: ModelConfig) -> Iterator[Take]:
@@ -50,10 +53,14 @@ def recorded_takes(dataset: Dataset, number: int, learnt: Sequence[bool], config
     times, motion = dataset.recording(number)
     listed = sorted(zip(dataset.info.recordings[number].intervals, learnt, strict=True), key=lambda one: one[0].start)
     intervals = [interval for interval, _ in listed]
-    groups = [one.persons[: action_of(config, one.label).persons] if is_learnt else () for one, is_learnt in listed]
+    groups = [
+        tuple(sorted(one.persons[: action_of(config, one.label).persons])) if is_learnt else ()
+        for one, is_learnt in listed
+    ]
     alone = [(slot,) for slot in range(len(motion)) if any(one.persons == 1 for one in config.live.actions.values())]
+    main_pair = [(0, 1)] if len(motion) > 1 and config.live.settings["pair_distance"] else []
     background = config.labels.index(config.background)
-    for group in filter(None, dict.fromkeys(groups + alone)):
+    for group in filter(None, dict.fromkeys(groups + alone + main_pair)):
         labels = np.full(len(times), background)
         ends: dict[int, float] = {}
         for interval, own in zip(intervals, groups, strict=True):

@@ -82,11 +82,11 @@ class LiveRecognizer:
         """End every track, as at the end of a recording. Pushing may then start again, from any time."""
         return self._call(_finish, {})
 
-    @np.errstate(over="ignore")
     def _stacked(self, people: Mapping[Hashable, ArrayLike]) -> tuple[np.ndarray, dict[Hashable, str]]:
         """Every pose, with zeros and a reason for a malformed one. That is an error until some pose has been right."""
         try:
-            keypoints = np.array(list(people.values()), np.float32)
+            with np.errstate(over="ignore"):
+                keypoints = np.array(list(people.values()), np.float32)
             if keypoints.shape[1:] != self._shape:
                 raise ValueError(f"got shape {list(keypoints.shape[1:])}")
             self._shape_proven = True

@@ -8,7 +8,8 @@ import pytest
 
 import edgegcn
 from edgegcn import InputError
-from tests.support.live import STANDING, Network, acting, frames, live, logits, run
+from tests.support.bodies import PERSON, expectations, falling, tipped
+from tests.support.live import STANDING, Network, acting, frames, live, logits, manifest, run
 from tests.support.samples import raw_clip
 
 
@@ -183,3 +184,10 @@ def test_someone_who_cannot_be_judged_is_not_background(caplog):
 def test_times_in_milliseconds_are_noticed(caplog):
     run(live(), [1000 * time for time in frames(1)], lifter)
     assert len(caplog.messages) == 1 and "milliseconds" in caplog.text
+
+
+def test_a_track_that_has_never_been_upright_is_in_doubt_even_if_the_model_knows_lying_down(caplog):
+    session = live(model=replace(manifest(), expectations=expectations(min_upright=-0.5)), min_motion=0)
+    for frame, poses in enumerate(zip(falling(PERSON), tipped(PERSON, 1) + 5, strict=True)):
+        update = session.push(frame / 10, dict(enumerate(poses)))
+    assert update.doubts == {1: "axes"} and "unless the person is lying down" in caplog.text
