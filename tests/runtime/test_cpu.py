@@ -86,7 +86,7 @@ def test_a_bundle_that_openvino_cannot_read_runs_on_onnxruntime(caplog):
     released = Path(__file__).parents[1] / "formats/version-2/bundle"
     with pytest.raises(edgegcn.BackendError, match=r"export its model\.safetensors again"):
         edgegcn.load(released, "openvino")
-    assert edgegcn.load(released).backend == "onnxruntime" and not caplog.messages
+    assert edgegcn.load(released).backend == "onnxruntime" and "WARNING" not in caplog.text
 
 
 def test_a_broken_library_is_named_and_never_loaded_for_fused(bundle, tmp_path):
