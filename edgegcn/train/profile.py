@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from edgegcn.data.pauses import main_person
-from edgegcn.data.store import Dataset
+from edgegcn.data.store import Dataset, DatasetInfo
 from edgegcn.live_profile import Action, LiveProfile
 from edgegcn.models.config import ModelConfig
 from edgegcn.skeleton.clips import Floats
@@ -28,10 +28,17 @@ _MOSTLY = 0.7
 _PAIR_MARGIN = 1.25
 
 
+def clip_seconds(info: DatasetInfo) -> list[float]:
+    """Each clip's length. A recording's frames may come unevenly, so its clips are timed by their intervals."""
+    assert info.fps
+    timed = (interval.end - interval.start for recording in info.recordings for interval in recording.intervals)
+    return [clip.frames / info.fps if clip.recording is None else next(timed) for clip in info.clips]
+
+
 def starting_profile(dataset: Dataset, config: ModelConfig) -> LiveProfile:
     """Whatever `config.live` already says is kept."""
-    assert config.action_seconds and config.fps
-    by_label = defaultdict(list)
+    assert config.action_seconds
+    by_label, seconds = defaultdict(list), clip_seconds(dataset.info)
     for index in dataset.indices("train"):
         if (label := config.labels[dataset.info.clips[index].label]) != config.background:
             by_label[label].append(index)
@@ -39,7 +46,7 @@ def starting_profile(dataset: Dataset, config: ModelConfig) -> LiveProfile:
     for label, indices in by_label.items():
         chosen = indices[:: 1 + len(indices) // _CLIPS_A_CLASS]
         clips = [dataset.keypoints(index)[..., : config.dimensions] for index in chosen]
-        lengths.append(statistics.median(clip.shape[1] for clip in clips) / config.fps)
+        lengths.append(statistics.median(seconds[index] for index in indices))
         apart = [distance for clip in clips if (distance := _furthest_apart(clip)) is not None]
         is_paired = len(apart) >= _MOSTLY * len(clips)
         returns = sum(goes_out_and_back(main_person(clip)) for clip in clips) >= _MOSTLY * len(clips)

@@ -19,7 +19,7 @@ from edgegcn.models.model_file import load_model
 from edgegcn.models.network import Model
 from edgegcn.skeleton.clips import seen_shares
 from edgegcn.train.pose_statistics import training_expectations
-from edgegcn.train.profile import frames_needed, starting_profile
+from edgegcn.train.profile import clip_seconds, frames_needed, starting_profile
 
 _log = logging.getLogger("edgegcn")
 _CLIPS_SAMPLED = 256
@@ -98,8 +98,9 @@ def _from_data(dataset: Dataset, chosen: dict[str, Any]) -> dict[str, Any]:
     """Unless `chosen` names another, a class called "background" is the one in which nothing happens."""
     info = dataset.info
     background = chosen.get("background", next((name for name in info.labels if name.lower() == "background"), None))
-    lengths = [clip.frames for clip in info.clips if clip.split == "train" and info.labels[clip.label] != background]
-    seconds = statistics.median(lengths) / info.fps if info.fps and lengths else None
+    timed = zip(info.clips, clip_seconds(info), strict=True) if info.fps else ()
+    lengths = [length for clip, length in timed if clip.split == "train" and info.labels[clip.label] != background]
+    seconds = statistics.median(lengths) if lengths else None
     for_live_use = {"background": background, "action_seconds": seconds, "seen_share": _seen_share(dataset)}
     return {key: getattr(info, key) for key in _FROM_DATA} | for_live_use
 

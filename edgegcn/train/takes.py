@@ -12,6 +12,7 @@ from edgegcn.live_profile import Action
 from edgegcn.models.config import ModelConfig
 from edgegcn.skeleton.clips import Floats
 from edgegcn.train.excursion import excursion
+from edgegcn.train.profile import clip_seconds
 
 UNLEARNT = -1
 """The label of a frame that no window may be about."""
@@ -86,6 +87,7 @@ class Rehearsal:
         assert config.live and config.fps
         self._dataset, self._config, self._fps = dataset, config, config.fps
         self._window, self._background = config.live.settings["window"], config.labels.index(config.background)
+        self._seconds = clip_seconds(dataset.info)
         self._neighbours: dict[tuple[str | None, int], list[int]] = {}
         for index in indices:
             self._neighbours.setdefault(self._kind(index), []).append(index)
@@ -124,7 +126,8 @@ class Rehearsal:
         """A clip at a speed of its own. Until the parts are joined, `times` holds each frame's duration."""
         motion, label = self.motion(index), self._dataset.info.clips[index].label
         frames = motion.shape[1]
-        steps = np.full(frames, np.exp(random.uniform(-_SPEED_SPREAD, _SPEED_SPREAD)) / self._fps)
+        step = self._seconds[index] / self._dataset.info.clips[index].frames
+        steps = np.full(frames, step * np.exp(random.uniform(-_SPEED_SPREAD, _SPEED_SPREAD)))
         labels = np.full(frames, label)
         if action_of(self._config, label).returns:
             progress = excursion(motion[0, ..., : self._config.dimensions])
