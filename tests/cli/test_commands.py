@@ -1,13 +1,17 @@
 import json
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from edgegcn.data.irds import GESTURES
 from edgegcn.data.synthetic import SCENE
+from edgegcn.export.exporter import export
+from edgegcn.export.request import Request
 from edgegcn.models.model_file import load_model
+from edgegcn.runtime import recognizer
 from tests.support.samples import raw_clip, reference_logits
 from tests.support.shared_data import shared
 
@@ -21,6 +25,16 @@ def test_predict_reads_npy_and_text_and_says_which_back_end(command, bundle, mod
     assert code == 0 and "running " in error
     assert [row["label"] for row in rows] == [model.config.labels[index] for index in expected.argmax(1)]
     np.testing.assert_allclose([row["logits"] for row in rows], expected, atol=0.02)
+
+
+@pytest.mark.parametrize(("short_below", "opened"), [(1e11, "onnxruntime"), (1, "auto")])
+def test_predict_does_not_wait_for_openvino_on_a_short_job(command, model, tmp_path, monkeypatch, short_below, opened):
+    export(model, tmp_path / "bundle", Request(targets=("cpu",)))
+    np.save(tmp_path / "clip.npy", raw_clip(model.config))
+    monkeypatch.setattr("edgegcn.cli.predict._SHORT_JOB_FLOPS", short_below)
+    with mock.patch.object(recognizer, "load", wraps=recognizer.load) as load:
+        code, _, error = command("predict", tmp_path / "bundle", tmp_path / "clip.npy")
+    assert (code, load.call_args.args[1], error.count("running ")) == (0, opened, 1)
 
 
 @pytest.mark.parametrize(
