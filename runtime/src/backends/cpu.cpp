@@ -13,8 +13,8 @@ namespace {
 
 // Below this, a model's operators are so short that sharing them between threads costs more than it gains.
 constexpr double kTinyModelFlops = 1e8;
-// Up to this, a copy of the model for each thread costs little.
-constexpr size_t kSmallModelBytes = 8 << 20;
+// Whole clips scale better than shared operators, but each thread may need a copy of the model. These must fit in this.
+constexpr size_t kCopiesBytes = 256 << 20;
 constexpr char kWork[] = "work.json";
 
 size_t usable_cores() {
@@ -34,12 +34,12 @@ CpuBackend::CpuBackend(const Bundle& bundle, const Options& options)
   max_batch = options.max_batch ? options.max_batch : SIZE_MAX;
   const bool tiny = bundle.folder.lists(kWork) && bundle.folder.json(kWork)["flops"].number() < kTinyModelFlops;
   runs_shared = threads > 1 && !tiny;
-  runs_alone = !runs_shared || bundle.folder.size_of(file) <= kSmallModelBytes;
+  runs_alone = !runs_shared || bundle.folder.size_of(file) <= kCopiesBytes / threads;
 }
 
 void CpuBackend::run(const Batch& batch) {
   const size_t count = batch.clips.size();
-  const bool shared = runs_shared && (count == 1 || !runs_alone);
+  const bool shared = runs_shared && (2 * count <= threads || !runs_alone);
   if (count == 1) return run_part(batch, shared);
   const size_t side_by_side = shared ? 1 : std::min(threads, count);
   // Several runs a thread, so that the threads finish together.

@@ -9,7 +9,7 @@
 namespace edgegcn::detail {
 
 // Threads either share each operator of a clip, or take whole clips side by side. A tiny model always runs side by
-// side, a large one always shares, and one in between shares only a lone clip.
+// side, and a huge one always shares. The rest share only when whole clips would leave half of the threads idle.
 class CpuBackend : public Backend {
  protected:
   CpuBackend(const Bundle& bundle, const Options& options);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <mutex>
 
 #include "backends/cpu.hpp"
 #include "backends/onnxruntime_api.hpp"
@@ -80,16 +81,25 @@ class OnnxRuntimeBackend : public CpuBackend {
     ort_.call<ort::DisableTelemetryEvents>(environment_.get());
     software = ort_.software;
     clips_a_run = std::max<size_t>(1, kPosesARun / format.frames);
-    const std::string model = bundle.folder.read(file);
+    std::string model = bundle.folder.read(file);
     try {
       if (runs_shared) shared_ = open(model, options.threads);
-      if (runs_alone) alone_ = open(model, 1);
+      if (!runs_shared) alone_ = open(model, 1);
     } catch (const Failure& failure) {
       fail(failure.status, bundle.folder.path_of(file), " cannot be loaded: ", failure.what());
     }
+    if (runs_shared && runs_alone) unopened_ = std::move(model);
   }
 
  private:
+  // A second session doubles the memory and the time to load, so it waits for the first batch.
+  ort::Handle alone() {
+    const std::lock_guard lock(opening_);
+    if (!alone_) alone_ = open(unopened_, 1);
+    std::string().swap(unopened_);
+    return alone_.get();
+  }
+
   Owned open(const std::string& model, int thread_count) const {
     const Owned settings = ort_.make<ort::CreateSessionOptions, ort::ReleaseSessionOptions>();
     ort_.call<ort::SetIntraOpNumThreads>(settings.get(), thread_count);
@@ -115,7 +125,7 @@ class OnnxRuntimeBackend : public CpuBackend {
     const Owned input = tensor(keypoints, {clips, batch.persons, format.frames, format.joints, format.channels()});
     const Owned output = tensor(logits, {clips, classes});
     ort::Handle inputs[] = {input.get()}, outputs[] = {output.get()};
-    ort_.call<ort::Run>((shared ? shared_ : alone_).get(), nullptr, &kInput, inputs, 1, &kOutput, 1, outputs);
+    ort_.call<ort::Run>(shared ? shared_.get() : alone(), nullptr, &kInput, inputs, 1, &kOutput, 1, outputs);
     scatter(batch, logits.data());
   }
 
@@ -123,6 +133,8 @@ class OnnxRuntimeBackend : public CpuBackend {
   const Owned environment_ = ort_.make<ort::CreateEnv, ort::ReleaseEnv>(ort::LOGGING_LEVEL_ERROR, "edgegcn");
   const Owned cpu_ = ort_.make<ort::CreateCpuMemoryInfo, ort::ReleaseMemoryInfo>(ort::ARENA, 0);
   Owned shared_{nullptr, nullptr}, alone_{nullptr, nullptr};
+  std::mutex opening_;
+  std::string unopened_;  // The model, until `alone_` is made from it.
 };
 
 }  // namespace
