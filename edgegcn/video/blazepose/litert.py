@@ -3,13 +3,18 @@
 import contextlib
 import os
 import queue
+import warnings
 from collections.abc import Iterator, Sequence
 
 import flatbuffers
-from ai_edge_litert.interpreter import Interpreter
-from ai_edge_litert.schema_py_generated import ModelT
 
 from edgegcn.skeleton.clips import Floats
+
+with warnings.catch_warnings():
+    # JetPack 6 has no newer Python to offer, and pip keeps it on a LiteRT that works.
+    warnings.filterwarnings("ignore", "ai-edge-litert support for Python")
+    from ai_edge_litert.interpreter import Interpreter
+    from ai_edge_litert.schema_py_generated import ModelT
 
 
 class Network:
