@@ -63,7 +63,8 @@ foreach(example alarm live predict)
 endforeach()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/edgegcn)
-write_basic_package_version_file(edgegcnConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A program that asks for an older minor version still compiles, though each has its own ABI.
+write_basic_package_version_file(edgegcnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS edgegcn EXPORT edgegcn)
 install(TARGETS edgegcn-alarm edgegcn-live edgegcn-predict)
 install(DIRECTORY include/ TYPE INCLUDE)

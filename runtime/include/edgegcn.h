@@ -137,8 +137,8 @@ EDGEGCN_API edgegcn_status edgegcn_set_log(edgegcn_recognizer* recognizer, edgeg
 EDGEGCN_API edgegcn_status edgegcn_predict(const edgegcn_recognizer* recognizer, const edgegcn_clip* clips,
                                            size_t count, size_t* labels, float* probabilities, float* logits);
 
-/* The same. `doubts` is [count], and gets NULL or why a clip is in doubt: "units", "size", "axes", "mirrored", "joints",
- * "persons" or "length". Those strings are static. */
+/* The same. `doubts` is [count], and gets NULL or why a clip is in doubt: "units", "size", "axes", "mirrored",
+ * "joints", "persons" or "length". Those strings are static. */
 EDGEGCN_API edgegcn_status edgegcn_predict_with_doubts(const edgegcn_recognizer* recognizer, const edgegcn_clip* clips,
                                                        size_t count, size_t* labels, float* probabilities,
                                                        float* logits, const char** doubts);

@@ -13,7 +13,8 @@ struct edgegcn_recognizer : edgegcn::detail::Recognizer {
 namespace edgegcn::detail {
 
 // Keeps the message for edgegcn_last_error.
-edgegcn_status report(edgegcn_status status, const char* message, ptrdiff_t clip = -1, bool unavailable = false) noexcept;
+edgegcn_status report(edgegcn_status status, const char* message, ptrdiff_t clip = -1,
+                      bool unavailable = false) noexcept;
 
 // Throws what a callback gave to edgegcn_fail, if it failed.
 void check_callback(edgegcn_status status);

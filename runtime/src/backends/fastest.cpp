@@ -70,7 +70,9 @@ std::unique_ptr<Backend> open_fastest(const std::vector<Kind>& kinds, const Bund
 
   // pip's libraries have their versions in their names, so an upgrade brings a new contest.
   std::string key = concat(bundle.folder.fingerprint(), kinds[0].name, "\n", options.threads);
-  for (const char* file : {options.onnxruntime_library, options.openvino_library}) key += concat("\n", file ? file : "");
+  for (const char* file : {options.onnxruntime_library, options.openvino_library}) {
+    key += concat("\n", file ? file : "");
+  }
   const CacheEntry winner("fastest", key);
   const std::optional<std::string> remembered = winner.read();
   for (size_t index = 0; index < kinds.size(); ++index) {

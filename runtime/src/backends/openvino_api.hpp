@@ -46,7 +46,8 @@ struct Api {
   Status (*create_core)(Handle*) = Named{library, "ov_core_create"};
   void (*free_core)(Handle) = Named{library, "ov_core_free"};
   Status (*property)(Handle, const char*, const char*, char**) = Named{library, "ov_core_get_property"};
-  Status (*read)(Handle, const char*, size_t, Handle, Handle*) = Named{library, "ov_core_read_model_from_memory_buffer"};
+  Status (*read)(Handle, const char*, size_t, Handle, Handle*) =
+      Named{library, "ov_core_read_model_from_memory_buffer"};
   Status (*reshape)(Handle, PartialShape) = Named{library, "ov_model_reshape_single_input"};
   void (*free_model)(Handle) = Named{library, "ov_model_free"};
   Status (*compile)(Handle, Handle, const char*, size_t, Handle*, ...) = Named{library, "ov_core_compile_model"};

@@ -88,9 +88,8 @@ class TensorRtBackend : public GraphedBackend {
   // A recorded graph depends on its execution context's state, so each shape has one. They share the workspace.
   void prepare(const Input& input, size_t clips, size_t persons) {
     const auto address = [](cuda::Pointer pointer) { return reinterpret_cast<void*>(pointer); };
-    edgegcn_binding binding{
-        input.name, clips, persons, address(input.buffer), address(device_logits), address(workspace_), workspace_bytes_,
-        0,          0};
+    void *from = address(input.buffer), *to = address(device_logits);
+    edgegcn_binding binding{input.name, clips, persons, from, to, address(workspace_), workspace_bytes_, 0, 0};
     check_callback(calls_.bind(calls_.context, *engine_, &binding, &executions_[{clips, persons}]));
     const bool input_fits = binding.input_bytes == clips * persons * input.bytes_a_person;
     if (!input_fits || binding.logit_bytes != clips * classes * sizeof(float)) {
@@ -128,7 +127,9 @@ class TensorRtBackend : public GraphedBackend {
 }  // namespace
 
 #ifndef EDGEGCN_WITH_TENSORRT
-edgegcn_tensorrt nvinfer_calls(const Options&) { throw Unavailable("libedgegcn was built without it (see docs/cpp.md)"); }
+edgegcn_tensorrt nvinfer_calls(const Options&) {
+  throw Unavailable("libedgegcn was built without it (see docs/cpp.md)");
+}
 #endif
 
 std::unique_ptr<Backend> open_tensorrt(const Bundle& bundle, const Options& options) {

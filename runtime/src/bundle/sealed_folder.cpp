@@ -46,7 +46,8 @@ std::string real_path(const std::string& path) {
 
 void refuse_link_outside(const std::string& folder, const std::string& path) {
   if (const std::string real = real_path(path); !real.empty() && real.rfind(real_path(folder) + "/", 0) != 0) {
-    fail(EDGEGCN_STORAGE_ERROR, path, " is a link that leads outside ", folder, "; copy the file itself, as cp -L does");
+    fail(EDGEGCN_STORAGE_ERROR, path, " is a link that leads outside ", folder,
+         "; copy the file itself, as cp -L does");
   }
 }
 
@@ -91,7 +92,9 @@ SealedFolder SealedFolder::within(const std::string& name) const {
   for (const auto& [file, checksum] : checksums_) {
     if (file.rfind(prefix, 0) == 0) view.checksums_[file.substr(prefix.size())] = checksum;
   }
-  if (view.checksums_.empty()) fail(EDGEGCN_STORAGE_ERROR, path_of(kChecksums), " is damaged: it lists nothing in ", name);
+  if (view.checksums_.empty()) {
+    fail(EDGEGCN_STORAGE_ERROR, path_of(kChecksums), " is damaged: it lists nothing in ", name);
+  }
   return view;
 }
 
