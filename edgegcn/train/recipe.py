@@ -126,6 +126,18 @@ _EDGE: dict[str, Any] = {
     "noise": 0.15,
     "mirror": True,
 }
+_LITE: dict[str, Any] = {
+    "epochs": 40,
+    "min_steps": 800,
+    "batch": 32,
+    "learning_rate": 0.02,
+    "hold": 0.3,
+    "min_motion": 0.5,
+    "bone_bend": 0.15,
+    "bone_motion": 0.4,
+    "drift": 1.0,
+}
+"""Most of `lite`'s weights belong to one joint, so it needs more varied bodies than `edge` does."""
 _LIVE: dict[str, Any] = {
     "epochs": 100,
     "min_steps": 1200,
@@ -141,13 +153,17 @@ _LIVE: dict[str, Any] = {
 
 
 def recipe_for(preset: str, data: DatasetInfo, fine_tuning: bool = False, /, **settings: Any) -> Recipe:
-    """Every preset but `paper` has the `edge` recipe. Another optimiser brings its own rate and decay."""
+    """The preset's recipe for this data, with `settings` overriding it. Another optimiser brings its own rate.
+
+    `paper` and `lite` have their own. Every other preset has `edge`'s, and all but `paper` share one for live use.
+    """
     records.require_known("preset", preset, PRESETS)
     if data.recordings or settings.get("false_alarms") is not None:
         settings = {"live": True} | settings
-    defaults = _paper(data) if preset == "paper" else _EDGE | _LIVE if settings.get("live") else _EDGE
-    if preset == "lite":
-        defaults = defaults | {"batch": 32}
+    if preset == "paper":
+        defaults = _paper(data)
+    else:
+        defaults = _EDGE | _LIVE if settings.get("live") else _EDGE | _LITE if preset == "lite" else _EDGE
     if "epochs" in settings:
         defaults = defaults | {"min_steps": 0}
     recipe = records.parse(Recipe, defaults | settings, "training")
