@@ -58,11 +58,12 @@ def validate(dataset: Dataset, settings: Settings, name: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
+    parser.add_argument("--preset", default=Settings.preset)
     parser.add_argument("--config", type=Path, help="settings, as for edgegcn train")
     parser.add_argument("--splits", nargs="+", choices=LEARNS, default=list(LEARNS))
     arguments = parser.parse_args()
     sections = read_sections(arguments.config) if arguments.config else {}
-    settings = Settings("edge", sections.get("model", {}), sections.get("training", {}))
+    settings = Settings(arguments.preset, sections.get("model", {}), sections.get("training", {}))
     for name in arguments.splits:
         print(validate(Dataset(arguments.dataset), settings, name), flush=True)
 

@@ -1,4 +1,4 @@
-"""What a model expects of its input. If training did not record that, its input batch norms tell most of it."""
+"""The limits of a model's input check: those that training recorded, or else estimates from its input batch norms."""
 
 import logging
 from dataclasses import replace
@@ -24,11 +24,11 @@ _CONFIDENCE_MARGIN, _PERCENT_FROM, _SHARE_BELOW = 4.0, 20.0, 2.0
 """Some estimators score a little above 1, and some in percent."""
 _UNEVEN_FROM = 0.12
 _NEVER_SEEN = 1e-2
-"""Of the largest root mean square. A running variance only tends to zero."""
+"""An input whose root mean square is below this share of the largest was always zero in training."""
 
 
 def expectations_of(model: Model) -> Expectations | None:
-    """None if it has neither a record nor a `joint` or `bone` stream."""
+    """What the model's input should look like. None if that is not recorded and it has no `joint` or `bone` stream."""
     found = model.config.expectations or _from_batch_norms(model)
     if found is None:
         _log.warning("this model's input cannot be checked: it has no statistics of a joint or bone stream")
@@ -37,7 +37,7 @@ def expectations_of(model: Model) -> Expectations | None:
 
 
 def takes_pixels(model: Model) -> bool:
-    """PYSKL's box centres pixels on 0, and leaves coordinates from 0 to 1 as they are. Which did the model learn?"""
+    """Whether a PYSKL model learnt from pixels, which its box centres on 0, and not from coordinates from 0 to 1."""
     if recorded := model.config.expectations:
         return recorded.max_size is None
     joints = input_moments(model, "joint")
@@ -54,13 +54,13 @@ def with_size_limits(body: Expectations, config: ModelConfig, boxed: bool, low: 
 
 
 def with_confidence_limits(body: Expectations, usual: float) -> Expectations:
-    """`usual` is about what a well-seen joint had in training."""
+    """Add the range of confidences, where `usual` is about what a well-seen joint had in training."""
     least = _SHARE_BELOW if usual >= _PERCENT_FROM else None
     return replace(body, min_confidence=least, max_confidence=round(_CONFIDENCE_MARGIN * max(usual, 1), 1))
 
 
 def bone_proportion_limit(body: Expectations) -> float | None:
-    """Bones that are all about as long say nothing about the order of the joints."""
+    """How far bone proportions may differ. None if all bones are about as long, so that any joint order would pass."""
     lengths = np.array([length for length in body.lengths if length])
     uneven = np.abs(lengths / lengths.sum() - 1 / len(lengths)).sum() / 2 >= _UNEVEN_FROM
     return _MAX_PROPORTION_ERROR[len(body.up)] if uneven else None
@@ -116,7 +116,7 @@ def _with_pose_limits(body: Expectations, config: ModelConfig, mean: Values) -> 
 
 
 def _with_rough_limits(body: Expectations, config: ModelConfig) -> Expectations:
-    """Only the means can be trusted, and so only what holds for whole people is checked."""
+    """For inexact statistics, whose variances are unreliable: use only the limits that suit any whole human body."""
     if config.normalisation in ("follow", "align"):
         return replace(body, max_misshape=_MAX_PROPORTION_ERROR[2], min_handedness=MIRRORED_FROM)
     if not any("hip" in joint.lower() for joint in config.layout.joints):
@@ -132,7 +132,7 @@ def persons_learnt(model: Model) -> int | None:
 
 
 def _root(model: Model, body: Expectations) -> int | None:
-    """None if the model learnt it as missing, which only one without a record of its root can have."""
+    """The root joint, or None if the model learnt it as missing. That can only be so if training did not record it."""
     config, root = model.config, model.config.root
     if root is None or body.root is not None:
         return root

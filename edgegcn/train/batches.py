@@ -45,7 +45,7 @@ def retimed_batch(
 
 
 def _retimed(clip: Floats, wanted: ClipFormat, recipe: Recipe, random: np.random.Generator) -> Floats:
-    """As if trimmed by someone else, more tightly or more loosely, and performed at an uneven speed."""
+    """Crop the clip at random, hold its first and last poses, and vary its speed."""
     length = max(1, round(clip.shape[1] * random.uniform(recipe.min_crop, 1)))
     start = random.integers(clip.shape[1] - length + 1)
     window = clip[:, start : start + length]

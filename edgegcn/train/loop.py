@@ -74,7 +74,7 @@ class Trainer:
             self.validation_logits = resume["validation_logits"]
             self.validated_weights = resume.get("validated_weights")
         steps = [phase.steps_an_epoch for phase in phases for _ in range(phase.epochs)]
-        hidden = None if self.processes.leads else True
+        hidden = None if self.processes.is_leader else True
         with tqdm(total=sum(steps), initial=sum(steps[: len(self.history)]), unit="step", disable=hidden) as progress:
             first = 0
             for phase in phases:
@@ -96,10 +96,10 @@ class Trainer:
             rate, loss = self._epoch(phase, epoch, step, progress)
             due = (phase.epochs - 1 - epoch) % math.ceil(phase.epochs / _VALIDATIONS_A_PHASE) == 0
             scores = {}
-            if due and phase.validation and self.processes.leads:
+            if due and phase.validation and self.processes.is_leader:
                 scores = self._validate(phase.validation, last=epoch == phase.epochs - 1)
             self.history.append(Epoch(phase.name, rate, loss, scores))
-            if self.processes.leads:
+            if self.processes.is_leader:
                 self._show(progress)
                 if save:
                     save(self._state(step))
@@ -135,7 +135,7 @@ class Trainer:
 
     @torch.no_grad()
     def _augmented_logits(self, indices: Sequence[int]) -> torch.Tensor:
-        """Early exit is calibrated on these too, because a few held-out subjects show few of the hard cases."""
+        """Logits of augmented copies of the clips. Early exit is calibrated on them too, to see more hard cases."""
         copies = np.tile(indices, min(_MOST_COPIES, math.ceil(_AUGMENTED_CLIPS / len(indices))))
         windows = LiveWindows(self.dataset, indices, self.model.config) if self.recipe.live else None
         random, batches = self._seed(), np.array_split(copies, math.ceil(len(copies) / self.recipe.batch))

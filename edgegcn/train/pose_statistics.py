@@ -1,7 +1,6 @@
-"""Recording what the training poses look like. Batch norms cannot tell that one class in twenty lies down."""
+"""Measuring the training poses, for the input check. Unlike batch norms, this notices a rare class that lies down."""
 
 import math
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +18,10 @@ from edgegcn.models.input_limits import (
 from edgegcn.runtime.guard import Guard
 from edgegcn.skeleton.clips import Floats
 from edgegcn.skeleton.expectations import UPRIGHT_FROM, Expectations, sampled_poses, typical_body
+from edgegcn.train.batches import by_class
 
+_SIZE, _PROPORTIONS, _UPRIGHT, _HANDEDNESS = range(4)
+"""The columns that `Guard.measure` gives."""
 _CLIPS_A_CLASS, _OUTLIER_SHARE = 40, 0.05
 _MARGIN, _TILT_MARGIN = 1.3, 0.3
 _MOST_ACTIONS = 8
@@ -30,7 +32,7 @@ _PIXELS_FROM = 2.0
 
 
 def training_expectations(dataset: Dataset, config: ModelConfig, tilt_degrees: float) -> Expectations | None:
-    """The usual limits, widened until all but the odd clip of every class is within them."""
+    """The usual limits, widened until every class is within them, apart from its outliers."""
     classes = _poses_by_class(dataset.rooted(config.root))
     poses, parents = np.concatenate(np.concatenate(classes)), config.layout.bone_parents
     shown = np.asarray(poses.any(axis=2) & poses[:, parents].any(axis=2))
@@ -43,26 +45,25 @@ def training_expectations(dataset: Dataset, config: ModelConfig, tilt_degrees: f
     measured = list(map(Guard(config.clip_format, body).measure, classes))
 
     def extreme(measure: int, of_a_clip: np.ufunc, low: bool) -> float:
+        """The lowest or highest value in any class, without outliers. `of_a_clip` reduces each clip's poses."""
         values = (of_a_clip.reduce(clips[..., measure], axis=1) for clips in measured)
         known = [one[np.isfinite(one)] for one in values if np.isfinite(one).any()]
         ends = [float(np.quantile(one, _OUTLIER_SHARE if low else 1 - _OUTLIER_SHARE)) for one in known]
         return min(ends, default=1.0) if low else max(ends, default=0.0)
 
     boxed = config.normalisation == "box" and lengths.mean() >= _PIXELS_FROM
-    smallest, largest = extreme(0, np.fmax, low=True) / _MARGIN, extreme(0, np.fmin, low=False) * _MARGIN
+    smallest, largest = extreme(_SIZE, np.fmax, low=True) / _MARGIN, extreme(_SIZE, np.fmin, low=False) * _MARGIN
     body = with_size_limits(body, config, boxed, min(SIZES[0], smallest), max(SIZES[1], largest))
     if config.confidence:
         body = with_confidence_limits(body, float(np.quantile(poses[..., -1].max(axis=1), 1 - _OUTLIER_SHARE)))
-    misshape, upright = (
-        bone_proportion_limit(body),
-        min(extreme(2, np.fmin, low=True), math.cos(math.radians(tilt_degrees))),
-    )
+    proportions = bone_proportion_limit(body)
+    upright = min(extreme(_UPRIGHT, np.fmin, low=True), math.cos(math.radians(tilt_degrees)))
     min_upright = UPRIGHT_FROM if upright >= _LYING_BELOW else min(UPSIDE_DOWN_FROM, upright - _TILT_MARGIN)
     return replace(
         body,
-        max_misshape=misshape and max(misshape, extreme(1, np.fmin, low=False) * _MARGIN),
+        max_misshape=proportions and max(proportions, extreme(_PROPORTIONS, np.fmin, low=False) * _MARGIN),
         min_upright=None if config.normalisation in ("follow", "align") else min_upright,
-        min_handedness=MIRRORED_FROM if any(body.forward) and extreme(3, np.fmax, low=True) > 0 else None,
+        min_handedness=MIRRORED_FROM if any(body.forward) and extreme(_HANDEDNESS, np.fmax, low=True) > 0 else None,
         root=config.root,
         max_frames=_longest_action(dataset),
     )
@@ -70,17 +71,13 @@ def training_expectations(dataset: Dataset, config: ModelConfig, tilt_degrees: f
 
 def _longest_action(dataset: Dataset) -> int:
     """In frames: many times the usual clip, and well beyond the clips of the slowest class."""
-    by_label = defaultdict(list)
-    for index in dataset.indices("train"):
-        by_label[dataset.info.clips[index].label].append(dataset.keypoints(index).shape[1])
-    slowest = max(np.quantile(frames, 1 - _OUTLIER_SHARE) for frames in by_label.values())
-    return math.ceil(max(_MOST_ACTIONS * np.median(np.concatenate([*by_label.values()])), 2 * slowest))
+    clips = dataset.info.clips
+    lengths = [[clips[index].frames for index in group] for group in by_class(dataset, dataset.indices("train"))]
+    slowest = max(np.quantile(frames, 1 - _OUTLIER_SHARE) for frames in lengths)
+    return math.ceil(max(_MOST_ACTIONS * np.median(np.concatenate(lengths)), 2 * slowest))
 
 
 def _poses_by_class(dataset: Dataset) -> list[Floats]:
     """Each [clips, poses, joints, channels]."""
-    by_label = defaultdict(list)
-    for index in dataset.indices("train"):
-        by_label[dataset.info.clips[index].label].append(index)
-    chosen = (indices[:: 1 + len(indices) // _CLIPS_A_CLASS] for indices in by_label.values())
+    chosen = (indices[:: 1 + len(indices) // _CLIPS_A_CLASS] for indices in by_class(dataset, dataset.indices("train")))
     return [np.stack([sampled_poses(dataset.keypoints(index)) for index in indices]) for indices in chosen]

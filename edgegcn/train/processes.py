@@ -25,11 +25,11 @@ class Processes:
     count: int = 1
 
     @property
-    def leads(self) -> bool:
+    def is_leader(self) -> bool:
         """The leader alone reads and writes the run's folder, so machines need no shared disk."""
         return self.rank == 0
 
-    def leaders(self, value: Value) -> Value:
+    def broadcast(self, value: Value) -> Value:
         """The leader's `value`, in every process."""
         values = [value]
         if self.count > 1:

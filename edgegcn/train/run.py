@@ -59,7 +59,8 @@ def run_training(
 ) -> Summary | None:
     """Train, or resume the unfinished run in `out`. Under `torchrun`, only the leading process gets the summary.
 
-    The test split is scored once, after the model is saved.
+    `half` stores the weights as FP16, and `force` replaces an earlier run. The test split is scored once, after the
+    model is saved.
     """
     dataset = Dataset(dataset_path)
     everything = dataset.indices("train")
@@ -74,11 +75,11 @@ def run_training(
     with join() as processes:
         trainer = Trainer(model, dataset, recipe, processes)
         folder = RunFolder(out, _identity(dataset, model, recipe, settings, processes))
-        resume = processes.leaders(folder.open(force) if processes.leads else None)
-        if processes.leads:
+        resume = processes.broadcast(folder.open(force) if processes.is_leader else None)
+        if processes.is_leader:
             _announce(dataset, recipe, held, resume, processes)
         trainer.train(phases, resume, folder.save)
-    if not processes.leads:
+    if not processes.is_leader:
         return None
     validation = None
     if held:

@@ -46,7 +46,7 @@ class Classification(nn.Module):
 
 
 def _trust(logits: Tensor, targets: Tensor, distrust: Tensor) -> Tensor:
-    """Weights with a mean of 1."""
+    """A weight for each clip's loss, which is low if the network finds its label unlikely. Their mean is 1."""
     believed = (logits.softmax(1) * targets).sum(1).clamp(min=1e-6)
     weights = believed / (believed + distrust)
     return weights / weights.mean()
@@ -60,7 +60,7 @@ def _disagreement(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 class Step:
-    """It never waits for a GPU, so the host prepares the next batch while this one runs."""
+    """One update of every stream. It never waits for a GPU, so the host prepares the next batch meanwhile."""
 
     def __init__(
         self, model: Model, objective: Objective, recipe: Recipe, processes: Processes, compiled: bool
