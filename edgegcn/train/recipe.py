@@ -43,7 +43,7 @@ class Recipe:
     validation: Annotated[float, Meta(ge=0, le=0.5)] = 0.05
     """The share of the training clips that is held out to fit the fusion weights and the temperature."""
     balance: bool = True
-    """Draw every class equally often, so that a rare one is learnt."""
+    """Draw every class equally often, and raise the logits of those with few clips."""
     link_epochs: Count = 3
     """For a new model with actional links: the epochs in which their encoder first learns to predict motion."""
     min_crop: Annotated[float, Meta(gt=0, le=1)] = 1.0

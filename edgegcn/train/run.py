@@ -25,6 +25,7 @@ from edgegcn.train.holdout import fewest_to_validate, hold_out
 from edgegcn.train.loop import Epoch, State, Trainer
 from edgegcn.train.phases import link_phase, live_phases, training_phase
 from edgegcn.train.processes import Processes, join
+from edgegcn.train.rare_classes import rare_class_margins
 from edgegcn.train.recipe import Recipe, recipe_for
 from edgegcn.train.settings import Settings, starting_model
 from edgegcn.train.thresholds import Thresholds, fit_thresholds
@@ -81,6 +82,8 @@ def run_training(
         trainer.train(phases, resume, folder.save)
     if not processes.is_leader:
         return None
+    if recipe.balance and not recipe.live:  # A live model has a threshold for each class instead.
+        _favour_rare_classes(trainer, learnt)
     validation = None
     if held:
         model, validation = _calibrated(trainer, held, keep_ratios="fusion_weights" in settings.model)
@@ -124,6 +127,15 @@ def _announce(dataset: Dataset, recipe: Recipe, held: list[int], resume: State |
             _log.warning("no clips validate, so the fusion weights and the temperature are not fitted")
     if resume:
         _log.info("resuming after epoch %d", len(resume["history"]))
+
+
+def _favour_rare_classes(trainer: Trainer, learnt: list[int]) -> None:
+    model, clips = trainer.model, trainer.dataset.info.clips
+    margins = rare_class_margins([clips[index].label for index in learnt], len(model.config.labels))
+    for network in model.networks:
+        network.classifier.bias.data += margins.to(trainer.processes.device)
+    if trainer.validation_logits is not None:
+        trainer.validation_logits += margins
 
 
 def _calibrated(trainer: Trainer, held: list[int], keep_ratios: bool) -> tuple[Model, Validation]:

@@ -3,6 +3,7 @@ import pytest
 
 from edgegcn.train.fusion import fit_fusion
 from edgegcn.train.holdout import hold_out
+from edgegcn.train.rare_classes import rare_class_margins
 from tests.support.datasets import store
 
 
@@ -51,6 +52,11 @@ def test_copies_of_test_clips_and_learnt_clips_do_not_validate(tmp_path):
     rows = [(10 * label + n, label, "train", who) for who, own in contents.items() for n in own for label in (0, 1)]
     rows += [(n, n // 10, "test", "c") for n in (5, 6, 15, 16)]
     assert hold_out(stored(tmp_path, rows), 0.5, 0)[1] in ([0, 1], [6, 7])
+
+
+def test_only_a_rare_class_gets_a_margin_which_shrinks_as_it_grows():
+    labels = [0] * 400 + [1] * 100 + [2] * 16 + [3] * 4 + [4]
+    assert rare_class_margins(labels, 6).tolist() == pytest.approx([0, 0, 0.8, 1.8, 1.8, 0])
 
 
 def test_the_fit_finds_the_temperature_and_prefers_the_better_stream():
