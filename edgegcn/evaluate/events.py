@@ -53,6 +53,8 @@ class Outcome:
     matched: bool
     overlaps: str | None
     """The label of the event that overlaps this action most, or of the action that overlaps this event most."""
+    delay: float | None = None
+    """For an action that was found, the seconds from its start until it was announced."""
 
 
 @dataclass(frozen=True)
@@ -109,12 +111,13 @@ def score_events(live: LiveRecognizer, recordings: Iterable[Untrimmed]) -> Event
                 found.append(Span(event.track, event.label, event.start, event.end, event.partner))
                 reported.append(time)
         pairs = overlaps(found, recording.actions)
-        matched = match(pairs, OVERLAP)
+        matched, delays = match(pairs, OVERLAP), dict[int, float]()
         for event_index, action_index in matched:
             span, action = found[event_index], recording.actions[action_index]
-            start_delays[action.label].append(announced[span.track, span.start] - action.start)
+            delays[action_index] = announced[span.track, span.start] - action.start
+            start_delays[action.label].append(delays[action_index])
             end_delays.append(reported[event_index] - action.end)
-        outcomes += _outcomes(recording, found, pairs, dict(matched))
+        outcomes += _outcomes(recording, found, pairs, dict(matched), delays)
         tight += len(match(pairs, TIGHT_OVERLAP))
         seconds += recording.seconds
     true = Counter(one.label for one in outcomes if one.source == "action")
@@ -147,14 +150,26 @@ def _class_events(label: str, actions: int, events: int, delays: list[float]) ->
     return ClassEvents(label, actions, events, _share(hits, events), _share(hits, actions), _delay(delays))
 
 
-def _outcomes(recording: Untrimmed, events: list[Span], pairs: list["Pair"], matched: dict[int, int]) -> list[Outcome]:
-    """`matched` gives the action of each event that has one."""
-    actions, found = recording.actions, set(matched.values())
+def _outcomes(
+    recording: Untrimmed, events: list[Span], pairs: list["Pair"], matched: dict[int, int], delays: dict[int, float]
+) -> list[Outcome]:
+    """`matched` gives the action of each event that has one, and `delays` the delay of each of those actions."""
+    actions = recording.actions
     # In rising order of overlap, so that the largest is the one that stays.
     under_event = {pair.event: actions[pair.action].label for pair in sorted(pairs)}
     under_action = {pair.action: events[pair.event].label for pair in sorted(pairs)}
     outcomes = [
-        Outcome("action", recording.name, one.track, one.label, one.start, one.end, at in found, under_action.get(at))
+        Outcome(
+            "action",
+            recording.name,
+            one.track,
+            one.label,
+            one.start,
+            one.end,
+            at in delays,
+            under_action.get(at),
+            delays.get(at),
+        )
         for at, one in enumerate(actions)
     ] + [
         Outcome("event", recording.name, one.track, one.label, one.start, one.end, at in matched, under_event.get(at))
