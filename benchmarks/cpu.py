@@ -31,7 +31,7 @@ from edgegcn.models.config import PAPER_STREAMS
 from edgegcn.models.model_file import load_model
 from edgegcn.models.network import Model
 from edgegcn.runtime.agreement import compare
-from edgegcn.skeleton.clips import Floats
+from edgegcn.skeleton.clips import Floats, fit_clip
 
 HEADERS = ("Model", "Clips", "Batch", "Fastest peer", "ms a clip", "Our back end", "ms a clip", "Ratio")
 TURN_SECONDS = 0.1
@@ -108,7 +108,7 @@ def plain_exports(model: Model, folder: Path, arguments: argparse.Namespace) -> 
 def passing(peers: Sequence[Peer], model: Model) -> list[Peer]:
     """Those that agree with the FP32 model on a bundle's check clips, as closely as our back ends must."""
     clips = list(check_clips.generate(model))
-    expected, kept = model.logits(clips), []
+    expected, kept = model.logits(fit_clip(clip, model.config.clip_format) for clip in clips), []
     for peer in peers:
         agreement = compare(peer.logits(clips), expected, "FP16" if "BF16" in peer.runtime else "FP32")
         if agreement.holds:
