@@ -26,7 +26,7 @@ MAY_IMPORT = {
     "skeleton": set(),
     "kernels": set(),
     "runtime": {"skeleton"},
-    "video": {"skeleton"},
+    "video": {"skeleton", "runtime"},
     "data": {"skeleton", "video", "runtime"},
     "models": {"skeleton"},
     "evaluate": {"pictures", "skeleton", "data", "models", "runtime"},
@@ -79,7 +79,8 @@ def test_no_module_imports_itself_through_others():
 @pytest.mark.parametrize("part", [*sorted(BASE), "skeleton", "runtime", "data", "cli"])
 def test_the_plain_install_has_what_its_parts_import(part):
     packages = {module.partition(".")[0] for module in imported_in(part)}
-    assert packages - sys.stdlib_module_names <= PLAIN_INSTALL | {"edgegcn", *["scipy"] * (part == "data")}  # For .mat
+    optional = ("scipy", "PIL") if part == "data" else ()  # For .mat files and videos.
+    assert packages - sys.stdlib_module_names <= PLAIN_INSTALL | {"edgegcn", *optional}
 
 
 def imported_by(code):

@@ -15,7 +15,8 @@ from edgegcn.evaluate.report import Report, report
 from edgegcn.runtime.bundle import MODEL
 from edgegcn.runtime.guard import Guard
 from edgegcn.runtime.options import InputOptions
-from edgegcn.runtime.recognizer import CLIPS_AT_ONCE, Doubt, load
+from edgegcn.runtime.recognizer import CLIPS_AT_ONCE, load
+from edgegcn.skeleton.expectations import Doubt
 
 if TYPE_CHECKING:
     from edgegcn.models.network import Model

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from edgegcn.runtime.bundle import Manifest
 from edgegcn.runtime.library import address, check, function, naming, packed_clip
 from edgegcn.runtime.options import InputOptions
-from edgegcn.runtime.recognizer import Doubt, from_backend
+from edgegcn.runtime.recognizer import from_backend
 from edgegcn.skeleton.clips import ClipFormat, Floats
-from edgegcn.skeleton.expectations import Expectations
+from edgegcn.skeleton.expectations import Doubt, Expectations
 
 _prepare = function("edgegcn_prepare", c_void_p, c_void_p, c_size_t)
 _judge = function("edgegcn_judge", c_void_p, c_char_p, c_size_t, c_size_t, c_void_p)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from ctypes import byref, c_char_p, c_double, c_int, c_size_t, c_void_p
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,8 +23,8 @@ from edgegcn.runtime.library import LOG, address, check, function, interruptible
 from edgegcn.runtime.live.recognizer import LiveRecognizer
 from edgegcn.runtime.options import COptions, InputOptions, Options
 from edgegcn.skeleton.clips import Floats, as_clip
+from edgegcn.skeleton.expectations import Doubt
 
-Doubt = Literal["mirrored", "axes", "joints", "size", "persons", "length", "units", "overflow", "hidden"]
 CLIPS_AT_ONCE = 1024
 
 

@@ -4,6 +4,7 @@ Every measure is a sum over the bones that a pose shows, so none depends on wher
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 from edgegcn.errors import InputError
 from edgegcn.skeleton.clips import Floats
 from edgegcn.skeleton.layout import Layout
+
+Doubt = Literal["mirrored", "axes", "joints", "size", "persons", "length", "units", "overflow", "hidden"]
+"""Why a clip or a track is unlike those of training."""
 
 UPRIGHT_FROM = 0.5
 """The cosine of 60 degrees."""

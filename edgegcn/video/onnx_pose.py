@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from PIL import Image
 
 from edgegcn.errors import StorageError
+from edgegcn.runtime.options import load_cpu_library
 from edgegcn.skeleton.clips import Floats
 from edgegcn.video.boxes import corners, overlapping_groups
 from edgegcn.video.cache import cache_folder
@@ -77,6 +77,9 @@ class OnnxPose:
 
 
 def _open_session(path: Path) -> Any:
+    load_cpu_library("onnxruntime")  # This raises an error where the import would abort the process.
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     # TensorRT takes minutes to build an engine, so it is kept.

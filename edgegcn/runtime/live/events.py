@@ -2,13 +2,11 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from edgegcn.runtime.recognizer import Doubt
+from edgegcn.skeleton.expectations import Doubt
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Event:
     """None while it is under way."""
     confidence: float
     """The mean of its label's smoothed score."""
-    doubt: "Doubt | None" = None
+    doubt: Doubt | None = None
     """Why its track is unlike those of training. The confidence is then nearly that of a guess."""
     partner: Hashable | None = None
     """The other person, in an action between two."""
@@ -44,7 +42,7 @@ class Update:
     """The events that have just ended."""
     ignored: dict[Hashable, str]
     """Why any of this push's poses was not used."""
-    doubts: dict[Hashable, "Doubt"]
+    doubts: dict[Hashable, Doubt]
     """The tracks that are unlike those of training or too hidden to judge, and why."""
     continued: dict[Hashable, Hashable]
     """The track that each changed id continues."""

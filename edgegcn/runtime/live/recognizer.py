@@ -7,18 +7,16 @@ import weakref
 from collections.abc import Callable, Hashable, Mapping
 from ctypes import Structure, byref, c_char_p, c_double, c_size_t, c_uint64, c_void_p, string_at
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from edgegcn.errors import InputError
+from edgegcn.runtime.bundle import Manifest
 from edgegcn.runtime.library import address, check, function, naming
 from edgegcn.runtime.live.events import Event, Update
 from edgegcn.runtime.live.settings import settings_for
-
-if TYPE_CHECKING:
-    from edgegcn.runtime.recognizer import Recognizer
 
 _open = function("edgegcn_live_open", c_void_p, c_void_p, c_void_p)
 _free = function("edgegcn_live_free", c_void_p, restype=None)
@@ -46,10 +44,18 @@ def _copied(start: int, count: int, dtype: Any = np.int64) -> np.ndarray:
     return np.frombuffer(string_at(start, count * np.dtype(dtype).itemsize), dtype)
 
 
+class _Loaded(Protocol):
+    """What is used of a `Recognizer`, whose module imports this one."""
+
+    manifest: Manifest
+    labels: tuple[str, ...]
+    handle: c_void_p
+
+
 class LiveRecognizer:
     """One camera's people. Made by `Recognizer.live`, and used by one thread at a time."""
 
-    def __init__(self, recognizer: "Recognizer", /, **settings: float) -> None:
+    def __init__(self, recognizer: _Loaded, /, **settings: float) -> None:
         self.manifest, self.labels = recognizer.manifest, recognizer.labels
         self.settings = settings_for(recognizer.handle, settings)
         self.windows_scored = 0
