@@ -7,12 +7,11 @@ import pytest
 
 from edgegcn.export.lower import lower
 from edgegcn.kernels.architectures import ARCHITECTURES
-from edgegcn.models.config import PAPER_STREAMS, PRESETS
 from edgegcn.models.model_file import load_model
 from tests.support.emulator import Counts
 from tests.support.families import FAMILIES, family_model
 from tests.support.launching import Emulator
-from tests.support.samples import fitted_clips, raw_clip, reference_logits, tiny_model
+from tests.support.samples import fitted_clips, raw_clip, reference_logits
 from tests.support.shared_data import irds
 
 
@@ -59,7 +58,7 @@ def useful_flops(program):
 
 
 def test_lite_on_orin_takes_few_launches_and_wastes_little():
-    model, orin = tiny_model(classes=9, streams=PAPER_STREAMS, **PRESETS["lite"]), Emulator(87)
+    model, orin = load_model("default"), Emulator(87)
     clips = [raw_clip(model.config, frames=40, gaps=True)]
     found = orin.logits(model, fitted_clips(model, clips))
     np.testing.assert_allclose(found, reference_logits(model, clips), atol=0.02, rtol=0)
