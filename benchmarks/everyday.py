@@ -26,6 +26,13 @@ from edgegcn.motion.motion import FPS, LABELS, runs
 from edgegcn.runtime.live.follow import follow
 
 CAMERA_FPS, HDM05_CAMERAS = 15, 5
+VARIANTS = {
+    "as recorded": (lambda pose: pose, 1),
+    "every confidence 1": (lambda pose: pose * (1, 1, 0) + (0, 0, 1), 1),
+    "joints under 0.5 left out": (lambda pose: pose * (pose[:, 2:] >= 0.5), 1),
+    "a quarter of the size, at half the frame rate": (lambda pose: pose * (0.25, 0.25, 1), 2),
+}
+"""Imitations of other estimators and cameras: a change to each real pose, and the step between frames."""
 _SIDE_BY_SIDE = 200
 
 
@@ -34,26 +41,42 @@ def alarms(recognizer: edgegcn.Recognizer, frames: Iterable[Frame]) -> list[floa
     return [time for time, event in follow(recognizer.live(), frames) if event.label == "fall" and event.end is None]
 
 
+def real_clips(recognizer: edgegcn.Recognizer, folder: Path) -> dict[str, list[Frame]]:
+    """Each file's frames as `edgegcn stream` reads them, by its path within `folder`."""
+    wanted = recognizer.manifest.clip
+    return {
+        path.relative_to(folder).as_posix(): list(
+            read_frames(path, wanted, declare(None, None, wanted), None, CAMERA_FPS)
+        )
+        for path in sorted(folder.glob("*/*.jsonl"))
+    }
+
+
 def real_falls(recognizer: edgegcn.Recognizer, folder: Path) -> None:
     """One set of real clips: the falls found, the false alarms, and the delays where the falls' starts are known."""
-    wanted, found = recognizer.manifest.clip, {}
-    for path in sorted(folder.glob("*/*.jsonl")):
-        frames = read_frames(path, wanted, declare(None, None, wanted), None, CAMERA_FPS)
-        found[path.relative_to(folder).as_posix()] = alarms(recognizer, frames)
-    falls = {name: times for name, times in found.items() if name.startswith("fall/")}
-    missed, false = (
-        [name for name in falls if not falls[name]],
-        [name for name in found if found[name] and name not in falls],
-    )
-    print(f"{folder.name}: {len(falls) - len(missed)} of {len(falls)} falls; missed {missed}")
-    print(f"{folder.name}: an alarm in {len(false)} of {len(found) - len(falls)} other clips: {false}")
-    print(f"{folder.name}: {sum(len(times) > 1 for times in falls.values())} falls have more than one alarm")
-    if (table := folder / "actions.csv").exists():
-        rows = csv.DictReader(table.read_text(encoding="utf-8").splitlines())
-        delays = sorted(falls[row["file"]][0] - float(row["start"]) for row in rows if falls.get(row["file"]))
-        print(
-            f"{folder.name}: median delay {statistics.median(delays):.2f} s, from {delays[0]:.2f} to {delays[-1]:.2f}"
+    clips = real_clips(recognizer, folder)
+    falls = [name for name in clips if name.startswith("fall/")]
+    for variant, (change, step) in VARIANTS.items():
+        found = {
+            name: alarms(
+                recognizer,
+                ((time, {track: change(pose) for track, pose in people.items()}) for time, people in frames[::step]),
+            )
+            for name, frames in clips.items()
+        }
+        missed, false = (
+            [name for name in falls if not found[name]],
+            [name for name in found if found[name] and name not in falls],
         )
+        print(f"{folder.name}, {variant}: {len(falls) - len(missed)} of {len(falls)} falls; missed {missed}")
+        print(f"  an alarm in {len(false)} of {len(found) - len(falls)} other clips: {false}")
+        print(f"  {sum(len(found[name]) > 1 for name in falls)} falls have more than one alarm")
+        if (table := folder / "actions.csv").exists():
+            rows = csv.DictReader(table.read_text(encoding="utf-8").splitlines())
+            delays = sorted(
+                found[row["file"]][0] - float(row["start"]) for row in rows if row["start"] and found[row["file"]]
+            )
+            print(f"  median delay {statistics.median(delays):.2f} s, of {np.round(delays, 1).tolist()}")
 
 
 def filmed_events(recognizer: edgegcn.Recognizer, trials: Sequence[Trial], seed: int) -> list[list[edgegcn.Event]]:

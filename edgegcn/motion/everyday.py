@@ -15,15 +15,15 @@ from edgegcn.train.folder import MODEL
 from edgegcn.train.run import run_training
 from edgegcn.train.settings import Settings
 
-WINDOWS, EPOCHS = 160_000, 4
+WINDOWS, EPOCHS = 160_000, 3
 _WINDOWS_A_SCENE = {Scenes.deliberate: 55, Scenes.scripted_fall: 60, Scenes.physical_fall: 130}
 _NETWORK: dict[str, Any] = {
-    "streams": ("joint", "joint-velocity"),
-    "fusion_weights": (0.5, 0.5),
-    "widths": (96,) * 4,
+    "streams": ("joint", "bone", "joint-velocity"),
+    "fusion_weights": (0.35, 0.25, 0.4),
+    # Twice `lite`'s frames, since a descent can be over in half a second.
+    "frames": FRAMES,
     "strides": (2, 1, 2, 1),
 }
-"""Only these two of `lite`'s streams see the whole body drop."""
 _LIVE = {
     "lookahead": LOOKAHEAD / SECONDS,
     "settings": {
@@ -34,7 +34,7 @@ _LIVE = {
         "max_speed": 20,
         "min_seen": 0.25,
     },
-    "actions": {"fall": {"threshold": 0.6, "min_duration": 0.4}},
+    "actions": {"fall": {"threshold": 0.5, "min_duration": 0.3}},
 }
 
 
