@@ -49,9 +49,10 @@ def _frames_first(recording: Recording, joints: int) -> Recording:
 
 def _without_leading_clock(recording: Recording, joints: int) -> Recording:
     """One value too many on each line, of which the first always rises, is a frame number or a time."""
-    first, count = recording.poses[:, 0].astype(np.float64), len(recording.poses)
+    count = len(recording.poses)
     if (recording.poses.shape[1] - 1) / joints not in _CHANNELS or count < 3 or count != recording.length:
         return recording
+    first = recording.poses[:, 0].astype(np.float64)
     if not (np.isfinite(first).all() and ((steps := np.diff(first)) > 0).all()):
         return recording
     recording = replace(recording, poses=recording.poses[:, 1:])
