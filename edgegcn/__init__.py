@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Or ONNX Runtime's own builds store a device id and report to Microsoft. It reads this once, when it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__version__ = "0.1.3"
+__version__ = "0.2.0"
 __all__ = [
     "BackendError",
     "EdgeGcnError",

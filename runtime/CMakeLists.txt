@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(edgegcn VERSION 0.1.3 LANGUAGES NONE)
+project(edgegcn VERSION 0.2.0 LANGUAGES NONE)
 
 include(CheckLanguage)
 check_language(CXX)

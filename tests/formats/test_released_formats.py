@@ -10,9 +10,12 @@ from edgegcn.data.store import Dataset
 from edgegcn.models.model_file import load_model
 from tests.support.samples import reference_logits
 
-pytestmark = pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).parent.glob("version-*")), ids=lambda path: path.name
-)
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=sorted(HERE.glob("version-*")), ids=lambda path: path.name)
+def stored(request):
+    return request.param
 
 
 def clips_of(stored):
@@ -40,12 +43,30 @@ def test_a_bundle_without_an_input_check_says_so_at_load(stored, caplog):
     assert ("cannot check its input" in caplog.text) == unchecked == (stored.name == "version-1")
 
 
-def test_early_exit_stops_where_it_did(stored):
-    if stored.name == "version-1":
-        assert load_model(stored / "model.safetensors").validation_logits is None
-        return
+def test_early_exit_stops_where_it_did():
+    assert load_model(HERE / "version-1/model.safetensors").validation_logits is None
+    stored = HERE / "version-2"
     assert load_model(stored / "model.safetensors").validation_logits.shape == (2, 17, 3, 3)
     recognizer = edgegcn.load(stored / "early-exit")
     logits = recognizer.predict(clips_of(stored)).logits
     np.testing.assert_allclose(logits, np.load(stored / "early-exit.npy"), atol=1e-4)
     assert 1 < recognizer.streams_a_clip < 2
+
+
+def test_recordings_and_live_thresholds_are_whole():
+    stored = HERE / "version-3"
+    dataset = Dataset(stored / "dataset")
+    times, poses = dataset.recording(1)
+    for index, interval in zip(dataset.indices("test"), dataset.info.recordings[1].intervals, strict=True):
+        during = (interval.start <= times) & (times <= interval.end)
+        np.testing.assert_array_equal(poses[:, during], dataset.keypoints(index))
+    recognizer = edgegcn.load(stored / "bundle", "onnxruntime")
+    assert recognizer.manifest.live == load_model(stored / "model.safetensors").config.live
+    assert [action.threshold for action in recognizer.manifest.live.actions.values()] == [0.3, 0.9]
+    assert recognizer.live().settings.window == 1
+
+
+def test_stored_axes_scale_and_paired_frames_are_applied():
+    stored = HERE / "version-3"
+    logits = edgegcn.load(stored / "converting", "onnxruntime", check_input=False).predict(clips_of(stored)).logits
+    np.testing.assert_allclose(logits, np.load(stored / "converting.npy"), atol=1e-4)
