@@ -65,8 +65,8 @@ class _Faults:
         guess = np.where(_LEGS[:, None], hips, shoulders)
         guess = guess + (image - guess) * draw.uniform(0.2, 1.1, (1, 1, 1))
         standing, hangs = image.copy(), draw.chance(0.4, (1, 1, 1))
-        standing[:, :, KNEES] = image[:, :, HIPS] + np.float32([0, 0.35])
-        standing[:, :, ANKLES] = image[:, :, HIPS] + np.float32([0, 0.7])
+        standing[:, :, KNEES] = image[:, :, HIPS] + np.array([0, 0.35], np.float32)
+        standing[:, :, ANKLES] = image[:, :, HIPS] + np.array([0, 0.7], np.float32)
         guessed = (hidden & _LIMBS & draw.chance(0.6))[..., None]
         return np.where(guessed, np.where(hangs, standing, guess), image) + offsets * spread[..., None]
 

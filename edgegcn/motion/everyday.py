@@ -1,5 +1,6 @@
 """How the `everyday` model is made: its generated dataset, and the settings that it is trained and run with."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from edgegcn.motion.motion import GET_UP, LABELS, LAYOUT, LIE_DOWN
 from edgegcn.motion.scenes import Scenes
 from edgegcn.motion.windows import FRAMES, LOOKAHEAD, SECONDS, WindowCutter
 from edgegcn.train.folder import MODEL
+from edgegcn.train.recipe import Recipe
 from edgegcn.train.run import run_training
 from edgegcn.train.settings import Settings
 
@@ -71,17 +73,20 @@ def generate_dataset(motion: Path, out: Path, windows: int, seed: int, force: bo
 
 def training_settings(epochs: int, seed: int = 0) -> Settings:
     """The windows are already varied and their timing decides their labels, so training adds little to them."""
-    model = _NETWORK | {"action_seconds": SECONDS, "live": _LIVE}
-    fixed_timing = {"min_crop": 1, "hold": 0, "uneven_speed": 0, "min_motion": 1}
-    little_added = {"tilt_degrees": 5, "stretch": 0.08, "bone_stretch": 0, "noise": 0, "consistency": 0}
-    training = {
-        "epochs": epochs,
-        "batch": 128,
-        "validation": 0,
-        "balance": False,
-        "label_smoothing": 0.02,
-        "seed": seed,
-    }
-    return Settings(
-        "lite", model, training | fixed_timing | little_added | {"learning_rate": 0.008, "weight_decay": 0.03}
+    recipe = Recipe(
+        epochs=epochs,
+        batch=128,
+        optimiser="muon",
+        learning_rate=0.008,
+        weight_decay=0.03,
+        schedule="cosine",
+        label_smoothing=0.02,
+        validation=0,
+        balance=False,
+        tilt_degrees=5,
+        stretch=0.08,
+        mirror=True,
+        seed=seed,
     )
+    # The whole recipe is given, so that none of the preset's own augmentation applies.
+    return Settings("lite", _NETWORK | {"action_seconds": SECONDS, "live": _LIVE}, asdict(recipe))
