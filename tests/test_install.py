@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests.support.samples import raw_clip, reference_logits
+from tests.support.shared_data import unpacked
 
 ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.slow
@@ -49,3 +50,13 @@ def test_the_demo_runs_when_installed(url, tmp_path):
     run = install(tmp_path, f"torch=={metadata.version('torch').partition('+')[0]}", f"edgegcn[export] @ {url}")
     done = run("edgegcn", "demo")
     assert done.returncode == 0 and "clips/s" in done.stdout, done.stderr
+
+
+def test_the_video_extra_alone_finds_the_falls(wheel, tmp_path):
+    run, videos = install(tmp_path, f"{wheel}[video]"), unpacked("falls", tmp_path) / "gmdcsa24/videos"
+    falls = {}
+    for video in videos.glob("*/*.mp4"):
+        done = run("edgegcn", "stream", "everyday", video, "--render", "out.mp4", "--force")
+        assert done.returncode == 0, done.stderr
+        falls[video] = done.stdout.count("\tfall\t")
+    assert len(falls) == 5 and falls == {video: int(video.parent.name == "fall") for video in falls}
