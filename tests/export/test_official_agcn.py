@@ -13,6 +13,7 @@ from edgegcn.export.onnx_graph import write_onnx
 from edgegcn.export.stand_ins import RoundedGraph, RoundedOps
 from edgegcn.skeleton.clips import fit_clip
 from tests.support.launching import Emulator
+from tests.support.samples import one_at_a_time
 from tests.support.shared_data import agcn_cases
 
 ONE_PERSON = 20
@@ -49,14 +50,14 @@ def test_fp16_on_a_gpu(agcn_bundle):
 
 @pytest.mark.parametrize("rows", some_or_all([0, 5, 21]))
 def test_fp16_simulated(agcn, rows):
-    assert_official(RoundedOps(lower(agcn)).logits(fitted(agcn, rows)), rows, 0.02, 0.02)
+    assert_official(one_at_a_time(RoundedOps(lower(agcn)), fitted(agcn, rows)), rows, 0.02, 0.02)
 
 
 @pytest.mark.parametrize("rows", some_or_all([0, 5, 21]))
 def test_the_fp16_onnx_graph(agcn, tmp_path, rows):
     program = lower(agcn)
     write_onnx(program.with_half_trunk(), "keypoints", program.example(), tmp_path / "half.onnx")
-    assert_official(RoundedGraph(program, tmp_path / "half.onnx").logits(fitted(agcn, rows)), rows, 0.02, 0.02)
+    assert_official(one_at_a_time(RoundedGraph(program, tmp_path / "half.onnx"), fitted(agcn, rows)), rows, 0.02, 0.02)
 
 
 @pytest.mark.slow

@@ -18,7 +18,7 @@ from edgegcn.models.importers.checkpoint import read_weights
 from edgegcn.models.importers.importer import import_checkpoints
 from edgegcn.skeleton.clips import check_clip, fit_clip
 from tests.support.launching import Emulator
-from tests.support.samples import fitted_clips, raw_clip, reference_logits, tiny_model
+from tests.support.samples import fitted_clips, one_at_a_time, raw_clip, reference_logits, tiny_model
 from tests.support.shared_data import PEERS, agcn_cases, peer_cases, peer_weights, shared
 
 
@@ -53,7 +53,7 @@ def test_the_imported_2s_agcn_gives_the_official_logits(agcn):
 def test_a_peers_checkpoint_gives_its_own_codes_logits(tmp_path, name):
     model, clips, expected = peer(tmp_path, name)
     assert_matches(model.logits(clips), expected, 0.002)
-    assert_matches(RoundedOps(lower(model)).logits(clips), expected, 0.02)
+    assert_matches(one_at_a_time(RoundedOps(lower(model)), clips), expected, 0.02)
 
 
 @pytest.mark.slow
@@ -63,7 +63,7 @@ def test_a_peers_checkpoint_on_the_fp16_kernels_and_graph(tmp_path, name):
     assert_matches(Emulator(87).logits(model, clips), expected, 0.02)
     program = lower(model)
     write_onnx(program.with_half_trunk(), "keypoints", program.example(), tmp_path / "half.onnx")
-    assert_matches(RoundedGraph(program, tmp_path / "half.onnx").logits(clips), expected, 0.02)
+    assert_matches(one_at_a_time(RoundedGraph(program, tmp_path / "half.onnx"), clips), expected, 0.02)
 
 
 def test_wrapped_and_renamed_checkpoints_import_alike(tmp_path, weights, agcn):

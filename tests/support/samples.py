@@ -59,3 +59,8 @@ def reference_logits(model, clips):
     filled = [fill_slots(clip, model.config.persons) for clip in fitted_clips(model, clips)]
     with torch.no_grad():
         return model(torch.from_numpy(np.stack(filled))).numpy()
+
+
+def one_at_a_time(backend, fitted):
+    """The logits of a Python back end for fitted clips, which may have different numbers of persons."""
+    return np.concatenate([backend.run(clip[None]) for clip in fitted])
