@@ -14,6 +14,7 @@ from edgegcn.models.network import Model
 from edgegcn.runtime.backends.tensorrt_build import build_engine, find_library
 from edgegcn.runtime.bundle import Bundle
 from edgegcn.skeleton.layout import built_in
+from tests.support.families import family_model
 
 
 @pytest.fixture
@@ -65,14 +66,24 @@ def test_exporting_the_default_model_leaves_a_real_engine(rtx, command, tmp_path
     (engine,) = Bundle(tmp_path / "b").artifacts("tensorrt", "engine")
     assert code == 0 and "tensorrt" in out
     assert (engine.file, engine.library) == ("tensorrt/sm_86.engine", rtx.name)
-    assert (tmp_path / "b" / engine.file).stat().st_size > 3_000_000  # The weights, at two bytes each.
+    assert (tmp_path / "b" / engine.file).stat().st_size > (tmp_path / "b" / engine.source).stat().st_size / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_an_engine_builds_for_every_preset(rtx, preset, tmp_path):
     config = from_preset(preset, layout=built_in("ntu-25"), labels=["a", "b"], streams=["joint", "distance"])
-    program = lower(Model(config).eval())
+    assert_an_engine_builds(rtx, Model(config).eval(), tmp_path)
+
+
+@pytest.mark.parametrize("family", ["paper", "aagcn", "st-gcn++", "as-tem"])
+def test_an_engine_builds_for_every_kind_of_layer(rtx, family, tmp_path):
+    assert_an_engine_builds(rtx, family_model(family, streams=("joint", "distance")), tmp_path)
+
+
+def assert_an_engine_builds(rtx, model, tmp_path):
+    program = lower(model)
     write_onnx(program.with_half_trunk(), "keypoints", program.example(), tmp_path / "half.onnx")
     assert not negative_gathers(tmp_path / "half.onnx")
     graph = (tmp_path / "half.onnx").read_bytes()
-    assert len(build_engine(rtx, graph, 86, 4, config.persons)) > len(graph) / 2
+    assert len(build_engine(rtx, graph, 86, 4, model.config.persons)) > len(graph) / 2
