@@ -21,11 +21,11 @@ _TURN = np.array([[0.8, 0.0, 0.6], [0.6, 0.0, -0.8], [0.0, 1.0, 0.0]])
 def generate(model: Model) -> Floats:
     """[COUNT, M, T, V, C]: the liveliest clips that every stream finds ordinary, or else the least unusual."""
     candidates = [_clips(model, pose, pose * motion) for pose in (1, 0.5, 0.25) for motion in (1, 0.25, 0.05)]
-    return min(candidates, key=lambda keypoints: max(_ORDINARY, _strangeness(model, keypoints)))
+    return min(candidates, key=lambda keypoints: max(_ORDINARY, _distance_from_training(model, keypoints)))
 
 
 @torch.no_grad()
-def _strangeness(model: Model, keypoints: Floats) -> float:
+def _distance_from_training(model: Model, keypoints: Floats) -> float:
     """The worst stream's root-mean-square distance from its training mean, in standard deviations."""
     distances = []
     for network, values in zip(model.networks, model.features(torch.from_numpy(keypoints)), strict=True):
