@@ -53,12 +53,12 @@ def as_printed(update):
     return [sorted(part) for part in (events(update.started), events(update.events), ignored, tracks)]
 
 
-def assert_same(programs, bundle, live, seed, settings):
+def assert_same(programs, bundle, live, seed, settings, fewest_events=5):
     pushes = list(stream(live.manifest.clip, seed))
     used, found = replay(programs, bundle, pushes, settings)
     expected = [*(as_printed(live.push(*push)) for push in pushes), as_printed(live.finish())]
     assert used == {name: getattr(live.settings, name) for name in used}
-    assert sum(len(update[1]) for update in expected) >= 5 and any(update[2] for update in expected)
+    assert sum(len(update[1]) for update in expected) >= fewest_events and any(update[2] for update in expected)
     for number, (ours, theirs) in enumerate(zip(found, expected, strict=True)):
         assert [[row[:2] for row in part] for part in ours] == [[row[:2] for row in part] for part in theirs], number
     found, expected = (
@@ -73,7 +73,8 @@ def test_every_update_is_pythons(sanitized_programs, tmp_path, case, seed):
     clip, manifest, settings = CASES[case]
     write_linear_bundle(tmp_path / "bundle", clip, **manifest)
     live = edgegcn.load(tmp_path / "bundle", threads=1).live(**settings)
-    assert_same(sanitized_programs, tmp_path / "bundle", live, seed, settings)
+    fewest_events = 1 if case == "odd sizes" else 5  # Windows in other units are not scored.
+    assert_same(sanitized_programs, tmp_path / "bundle", live, seed, settings, fewest_events)
 
 
 def test_tracks_and_times_are_pythons_on_arm_too(arm_programs, tmp_path):
