@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
-
 from edgegcn.errors import InputError
 
 Record = TypeVar("Record")
@@ -75,6 +73,8 @@ def _convert(hint: Any, value: Any, where: str) -> Any:
         return tuple(_convert(arguments[0], item, where) for item in value)
     if origin is dict and isinstance(value, dict):
         return {key: _convert(arguments[1], item, where) for key, item in value.items()}
+    import msgspec  # Here, so that `edgegcn --help` does not wait for it.
+
     try:
         return msgspec.convert(value, hint)
     except msgspec.ValidationError as error:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from edgegcn import outputs
 from edgegcn.cli.common import PATH, command, force_option, note, pose_option
 from edgegcn.cli.stopping import Stopping
 
@@ -21,6 +20,7 @@ def run(video: str, out: Path | None, force: bool) -> None:
 
     VIDEO is a file, a camera such as /dev/video0, or a URL. Poses have COCO's 17 joints, as x, y and a confidence.
     """
+    from edgegcn import outputs
     from edgegcn.data.readers.video import as_json_line, read_shots
 
     interrupted, written = False, False
