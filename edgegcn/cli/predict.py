@@ -19,9 +19,6 @@ from edgegcn.cli.common import (
 from edgegcn.cli.inputs import INPUT_OPTIONS, doubt_column, input_options
 from edgegcn.errors import ClipError, InputError
 
-_SHORT_JOB_FLOPS = 1e11
-"""On less work than this, ONNX Runtime is done before OpenVINO has made up for compiling the model."""
-
 
 @command("predict", "edgegcn predict model.bundle clip.npy clip.csv")
 @click.argument("bundle", type=PATH)
@@ -43,9 +40,10 @@ def run(bundle: Path, files: tuple[Path, ...], backend: str, as_json: bool, **op
     from edgegcn.data.clip_file import find_clips, read_clip
     from edgegcn.data.mapping import declare
     from edgegcn.runtime.recognizer import load
+    from edgegcn.runtime.short_job import is_short_cpu_job
 
     clips = find_clips(files)
-    short = backend == "auto" and _is_short_cpu_job(bundle, len(clips))
+    short = backend == "auto" and is_short_cpu_job(bundle, len(clips))
     settings = given(options, "device", "threads", *INPUT_OPTIONS)
     with load(bundle, "onnxruntime" if short else backend, **settings) as recognizer:
         if short:
@@ -68,15 +66,3 @@ def run(bundle: Path, files: tuple[Path, ...], backend: str, as_json: bool, **op
             print(json.dumps(line | {"logits": logits.tolist()}))
         else:
             print(f"{cell(clip.name)}\t{cell(label)}\t{probability:.3f}{doubt_column(doubt)}")
-
-
-def _is_short_cpu_job(bundle: Path, clips: int) -> bool:
-    from edgegcn import packaged, storage
-    from edgegcn.runtime.bundle import FORMAT, Manifest
-    from edgegcn.runtime.work import WORK, Work
-
-    folder = storage.SealedFolder(packaged.bundle_path(bundle), FORMAT)
-    backends = {artifact.backend for artifact in folder.manifest(Manifest).artifacts}
-    if backends != {"onnxruntime"} or WORK not in folder.checksums:
-        return False
-    return clips * folder.record(Work, WORK).flops < _SHORT_JOB_FLOPS

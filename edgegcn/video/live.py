@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import av
 from av.container import InputContainer
 from av.format import Flags
+from PIL import Image
 
 from edgegcn.errors import InputError
 from edgegcn.video.address import safe_name
@@ -17,17 +18,26 @@ from edgegcn.video.decoding import Clock, Converter, Picture, explain, has_flag,
 
 _log = logging.getLogger("edgegcn")
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 5.0
+_BLANK_SECONDS = 0.5
 _JITTER_SECONDS = 5.0
 """A timestamp that is further than this ahead of our own clock has jumped."""
 
 
 def live_pictures(container: InputContainer, source: str) -> Generator[Picture, None, None]:
-    """Frames without end. Those that came while the caller was busy are dropped, so it never falls behind."""
+    """Frames without end. Those that came while the caller was busy are dropped, so it never falls behind.
+
+    While the camera is lost they are black. Time then goes on passing, so an event under way is still reported.
+    """
     receiver, clock = _Receiver(container, source), Clock()
-    connection, last_arrival = None, 0.0
+    connection, last_arrival, image = None, 0.0, None
     try:
         while True:
-            received = receiver.take()
+            if (received := receiver.take()) is None:
+                if image:
+                    waited = time.monotonic() - last_arrival
+                    last_arrival += waited
+                    yield Picture(clock.time(None, waited), Image.new("RGB", image.size))
+                continue
             if received.connection is not connection:
                 connection = received.connection
                 clock.restart()
@@ -39,7 +49,8 @@ def live_pictures(container: InputContainer, source: str) -> Generator[Picture, 
             if frame is not None:
                 waited, last_arrival = max(received.arrival - last_arrival, 1e-3), received.arrival
                 stamp = frame.time if connection.has_timestamps else None
-                yield Picture(clock.time(stamp, waited, waited + _JITTER_SECONDS), connection.converter.image(frame))
+                image = connection.converter.image(frame)
+                yield Picture(clock.time(stamp, waited, waited + _JITTER_SECONDS), image)
     finally:
         receiver.stop()
 
@@ -63,16 +74,21 @@ class _Receiver:
     def __init__(self, container: InputContainer, source: str) -> None:
         self._source, self._name = source, safe_name(source)
         self._waiting: _Received | None = None
+        self._is_lost = False
         self._changed, self._stopped = threading.Condition(), threading.Event()
         self._thread = threading.Thread(target=self._run, args=(container,), name="receiver", daemon=True)
         self._thread.start()
 
-    def take(self) -> _Received:
-        """Wait for packets, and take those that are needed to decode the newest."""
+    def take(self) -> _Received | None:
+        """Wait for packets, and take those that are needed to decode the newest. None, now and then, during a break."""
         with self._changed:
             while self._waiting is None:
-                if not self._changed.wait(1) and not self._thread.is_alive():
+                if self._changed.wait(_BLANK_SECONDS):
+                    continue
+                if not self._thread.is_alive():
                     raise RuntimeError(f"the thread that reads {self._name} has died")
+                if self._is_lost:
+                    return None
             received, self._waiting = self._waiting, None
         return received
 
@@ -86,7 +102,9 @@ class _Receiver:
             if self._stopped.is_set():
                 return
             _log.warning("lost %s (%s); reconnecting", self._name, reason)
+            self._is_lost = True
             container = self._reconnect()
+            self._is_lost = False
 
     def _receive(self, container: InputContainer) -> str:
         """Read until the connection breaks, and say why it did."""

@@ -31,7 +31,7 @@ def test_predict_reads_npy_and_text_and_says_which_back_end(command, bundle, mod
 def test_predict_does_not_wait_for_openvino_on_a_short_job(command, model, tmp_path, monkeypatch, short_below, opened):
     export(model, tmp_path / "bundle", Request(targets=("cpu",)))
     np.save(tmp_path / "clip.npy", raw_clip(model.config))
-    monkeypatch.setattr("edgegcn.cli.predict._SHORT_JOB_FLOPS", short_below)
+    monkeypatch.setattr("edgegcn.runtime.short_job._SHORT_JOB_FLOPS", short_below)
     with mock.patch.object(recognizer, "load", wraps=recognizer.load) as load:
         code, _, error = command("predict", tmp_path / "bundle", tmp_path / "clip.npy")
     assert (code, load.call_args.args[1], error.count("running ")) == (0, opened, 1)

@@ -122,6 +122,21 @@ def test_a_broken_connection_is_made_again_and_reported(camera, caplog, monkeypa
     assert np.diff(times).min() > 0 and np.diff(times).max() > 0.25  # The break counts as time.
 
 
+def test_time_goes_on_passing_while_the_camera_is_lost(camera, caplog, monkeypatch):
+    def refuse(source):
+        raise InputError("refused")
+
+    monkeypatch.setattr("edgegcn.video.live.open_video", refuse)
+    camera.frames_a_connection = 50
+    with contextlib.closing(open_source(camera.url).pictures) as coming:
+        last = next(coming)
+        while "lost" not in caplog.text:
+            last = next(coming)
+        blanks = list(islice(coming, 3))[1:]
+    assert [(level(one), one.image.size) for one in blanks] == [(0, (64, 48))] * 2
+    assert last.time < blanks[0].time < blanks[1].time - 0.4
+
+
 def test_the_login_can_come_from_the_environment(camera, monkeypatch):
     with pytest.raises(InputError, match="401"):
         open_source(f"rtsp://{camera.address}/room")
