@@ -93,7 +93,7 @@ typedef struct edgegcn_live edgegcn_live;
 EDGEGCN_API edgegcn_status edgegcn_live_defaults(const edgegcn_recognizer* recognizer, edgegcn_live_settings* settings);
 
 /* `settings` may be NULL. On failure, *live is NULL.
- * A model whose description has no `background` takes any movement for one of its actions, and stillness for none. */
+ * A model whose description has no `background` may take any movement for an action, and stillness for none. */
 EDGEGCN_API edgegcn_status edgegcn_live_open(const edgegcn_recognizer* recognizer,
                                              const edgegcn_live_settings* settings, edgegcn_live** live);
 

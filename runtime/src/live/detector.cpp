@@ -11,6 +11,10 @@ constexpr double kHeadStart = 0.4;
 constexpr double kLongestHold = 3;
 // The background score from which a pose counts as one of rest.
 constexpr double kRestingFrom = 0.7;
+// The exercises' summed score that proposes a candidate, and one exercise's score that names it without waiting.
+constexpr double kProposedFrom = 0.5, kSureFrom = 0.85;
+// Repetitions that are at most this many windows apart need only this share of their threshold.
+constexpr double kRepeatedWithin = 0.5, kRepeatedShare = 0.7;
 
 }  // namespace
 
@@ -18,8 +22,8 @@ void Detector::update(const Window& window, const double* probabilities, Events&
   const double time = window.moment();
   smooth(time, probabilities);
   const size_t best = strongest();
-  if (is_busy() && rules_.actions[label_].returns) excursion_.follow(time, window.pose_at_moment(), rules_.format);
-  if (confirmed_ && excursion_.has_repeated()) {
+  if (is_busy() && is_exercise(label_)) excursion_.follow(time, window.pose_at_moment(), rules_.format);
+  if (excursion_.has_repeated()) {
     faded_at_ = excursion_.turned_at();
     close(time, events);
   } else if (is_busy() && (has_faded() || is_outscored_by(best))) {
@@ -30,13 +34,8 @@ void Detector::update(const Window& window, const double* probabilities, Events&
     excursion_.rest_at(window.pose_at_moment(), rules_.format);
   }
   if (!is_busy() || !std::isnan(faded_at_)) return;
-  total_ += scores_[label_];
-  ++count_;
-  if (!confirmed_ && time - opened_at_ >= rules_.actions[label_].min_duration - kSlack) {
-    confirmed_ = true;
-    events.started.push_back(event(NAN));
-    events.started_doubts.push_back(doubt_);
-  }
+  add_evidence();
+  if (!is_exercise(label_) || is_sure() || excursion_.is_returning()) confirm_if_due(time, events);
 }
 
 void Detector::smooth(double time, const double* probabilities) {
@@ -47,11 +46,28 @@ void Detector::smooth(double time, const double* probabilities) {
   scored_at_ = time;
 }
 
+bool Detector::applies(size_t label) const {
+  return partner_ == track_ ? rules_.actions[label].by_one : rules_.actions[label].by_two;
+}
+
+bool Detector::is_exercise(size_t label) const {
+  return rules_.has_returns && rules_.actions[label].returns && applies(label);
+}
+
+double Detector::pooled(const std::vector<double>& by_class, size_t label) const {
+  if (!is_exercise(label)) return by_class[label];
+  double sum = 0;
+  for (size_t other = 0; other < by_class.size(); ++other) sum += is_exercise(other) ? by_class[other] : 0;
+  return sum;
+}
+
 size_t Detector::strongest() const {
   size_t best = kNone;
   for (size_t label = 0; label < scores_.size(); ++label) {
     const Action& action = rules_.actions[label];
-    if (!(partner_ == track_ ? action.by_one : action.by_two) || scores_[label] < action.threshold) continue;
+    const double least =
+        is_exercise(label) ? std::clamp(kProposedFrom, action.release, action.threshold) : action.threshold;
+    if (!applies(label) || pooled(scores_, label) < least) continue;
     if (best == kNone || scores_[label] > scores_[best]) best = label;
   }
   return best;
@@ -60,18 +76,19 @@ size_t Detector::strongest() const {
 // A window cannot tell a long hold at the top of an exercise from standing still, but the way there can.
 bool Detector::has_faded() {
   const Action& action = rules_.actions[label_];
-  if (scores_[label_] >= action.release) {
+  if (pooled(scores_, label_) >= action.release) {
     faded_at_ = NAN;
     return false;
   }
-  if (std::isnan(faded_at_) || !is_held()) faded_at_ = scored_at_;
-  return !is_held() || scored_at_ - faded_at_ > kLongestHold * rules_.settings.window;
+  if (std::isnan(faded_at_) || !excursion_.is_out()) faded_at_ = scored_at_;
+  return !excursion_.is_out() || scored_at_ - faded_at_ > kLongestHold * rules_.settings.window;
 }
 
-// During a hold, another exercise's lead is the same movement, misread. Anything else, such as a fall, takes over.
+// Until an exercise has come back, another one's lead is the same movement, misread. A fall, say, does take over.
 bool Detector::is_outscored_by(size_t label) const {
   if (!rules_.has_profile || label == kNone || scores_[label] <= scores_[label_]) return false;
-  return !(is_held() && rules_.actions[label].returns);
+  if (scores_[label] < rules_.actions[label].threshold) return false;
+  return !(is_exercise(label) && is_exercise(label_));
 }
 
 void Detector::open(size_t label, const Window& window) {
@@ -79,15 +96,69 @@ void Detector::open(size_t label, const Window& window) {
   opened_at_ = scored_at_;
   const double head_start = rules_.has_profile ? kHeadStart * rules_.lookahead : 0;
   start_ = std::min(std::max({opened_at_ - head_start, free_since_, window.first()}), opened_at_);
-  total_ = count_ = 0;
-  if (rules_.actions[label].returns) excursion_.follow(opened_at_, window.pose_at_moment(), rules_.format);
+  count_ = 0;
+  std::fill(totals_.begin(), totals_.end(), 0);
+  std::fill(peaks_.begin(), peaks_.end(), 0);
+  if (is_exercise(label)) excursion_.follow(opened_at_, window.pose_at_moment(), rules_.format);
+}
+
+void Detector::add_evidence() {
+  ++count_;
+  for (size_t label = 0; label < scores_.size(); ++label) {
+    totals_[label] += scores_[label];
+    peaks_[label] = std::max(peaks_[label], scores_[label]);
+  }
+  if (confirmed_ || !is_exercise(label_)) return;
+  for (size_t label = 0; label < scores_.size(); ++label) {
+    if (is_exercise(label) && totals_[label] > totals_[label_]) label_ = label;
+  }
+}
+
+bool Detector::is_sure() const {
+  return scores_[label_] >= kSureFrom && totals_[label_] >= kSureFrom * pooled(totals_, label_);
+}
+
+bool Detector::has_earned(double share_of_threshold, double time) const {
+  const Action& action = rules_.actions[label_];
+  return peaks_[label_] >= share_of_threshold * action.threshold && time - opened_at_ >= action.min_duration - kSlack;
+}
+
+void Detector::confirm_if_due(double time, Events& events) {
+  const bool repeats =
+      previous_.label == label_ && start_ - previous_.event.end <= kRepeatedWithin * rules_.settings.window;
+  if (confirmed_ || !has_earned(repeats ? kRepeatedShare : 1, time)) return;
+  if (repeats && !previous_.is_announced) {
+    announce(previous_.event, events);
+    report(previous_.event, events);
+  }
+  confirmed_ = true;
+  announce(event(NAN), events);
+}
+
+void Detector::announce(edgegcn_event event, Events& events) const {
+  event.end = NAN;
+  events.started.push_back(event);
+  events.started_doubts.push_back(doubt_);
+}
+
+void Detector::report(const edgegcn_event& event, Events& events) const {
+  events.ended.push_back(event);
+  events.ended_doubts.push_back(doubt_);
 }
 
 void Detector::close(double time, Events& events) {
+  const double end = std::isnan(faded_at_) ? std::max(time, start_) : faded_at_;
+  if (is_busy() && is_exercise(label_)) {
+    confirm_if_due(end, events);
+    if (confirmed_ || has_earned(kRepeatedShare, end)) {
+      previous_ = {label_, event(end), confirmed_};
+      free_since_ = end;
+    }
+  }
   if (confirmed_) {
-    free_since_ = std::isnan(faded_at_) ? std::max(time, start_) : faded_at_;
-    events.ended.push_back(event(free_since_));
-    events.ended_doubts.push_back(doubt_);
+    previous_.is_announced = true;  // It is too late for an earlier repetition, as events come in order.
+    free_since_ = end;
+    report(event(end), events);
   }
   label_ = kNone;
   confirmed_ = false;
@@ -107,7 +178,7 @@ double* Detector::write_scores(double* out) const {
 }
 
 edgegcn_event Detector::event(double end) const {
-  const double mean = total_ / count_;
+  const double mean = totals_[label_] / count_;
   return {track_, rules_.model.labels[label_], start_, end, doubt_ ? softened(mean, scores_.size()) : mean, partner_};
 }
 

@@ -5,7 +5,7 @@
 namespace edgegcn::detail {
 namespace {
 
-constexpr double kOutFrom = 0.6, kBackBelow = 0.3;
+constexpr double kOutFrom = 0.6, kReturningBelow = 0.7, kBackBelow = 0.3;
 
 double dot(const std::vector<float>& a, const std::vector<float>& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
@@ -37,6 +37,8 @@ void Excursion::follow(double time, const float* pose, const ClipFormat& format)
 }
 
 bool Excursion::is_out() const { return progress_ > kOutFrom; }
+
+bool Excursion::is_returning() const { return least_progress_ < kReturningBelow; }
 
 bool Excursion::has_repeated() const { return least_progress_ < kBackBelow && is_out(); }
 

@@ -17,6 +17,8 @@ class Excursion {
 
   // Whether the body is most of the way to the furthest pose so far.
   bool is_out() const;
+  // Whether it is well on its way back from there.
+  bool is_returning() const;
   // Whether it has been out, has come back, and is now out again.
   bool has_repeated() const;
   // When it was nearest to rest.

@@ -36,7 +36,7 @@ Live::Live(const Recognizer& recognizer, const Settings& settings)
       pose_(rules_.format.pose_floats()) {
   if (!rules_.model.background) {
     warn(
-        "this model has no background class, so it will take any movement for one of its actions, and stillness for "
+        "this model has no background class, so it may take any movement for one of its actions, and stillness for "
         "none (see min_motion); `edgegcn train --live` trains one for live use");
   }
   if (rules_.model.persons > 1 && !rules_.has_profile && !settings.pair_distance) {

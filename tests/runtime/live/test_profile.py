@@ -55,6 +55,48 @@ def test_a_long_hold_is_one_event_and_a_repetition_is_another(returns, spans):
     np.testing.assert_allclose([(event.start, event.end) for event in events], spans, atol=0.45)
 
 
+def scripted(*stretches):
+    """A network that gives each (scores, times over) in turn, and then background."""
+    script = iter([scores for scores, count in stretches for _ in range(count)])
+    return lambda _: np.log([next(script, [0.98, 0.01, 0.01])])
+
+
+def exercising(network, threshold=0.6):
+    """Each announcement's time and label, for someone who reaches out from 2 to 3.5 s, and back by 5 s."""
+    exercise = Action(threshold, 0.2, returns=True)
+    session = live(network, model(0, lift=exercise, kick=exercise), min_motion=0, smoothing=0)
+    poses = {time: acting(time, (0, 99), reach=np.interp(time, [2, 3.5, 5], [0, 0.5, 0])) for time in frames(7)}
+    return [(time, event.label) for time, pose in poses.items() for event in session.push(time, {0: pose}).started]
+
+
+RESTING = ([0.98, 0.01, 0.01], 10)
+
+
+def test_an_exercise_is_named_by_the_whole_movement_if_its_start_misleads():
+    ((time, label),) = exercising(scripted(RESTING, ([0.1, 0.2, 0.7], 3), ([0.05, 0.9, 0.05], 12)))
+    assert label == "lift" and 3.9 < time < 4.3
+
+
+def test_an_exercise_that_leaves_no_doubt_is_announced_before_it_turns():
+    ((time, label),) = exercising(scripted(RESTING, ([0.02, 0.03, 0.95], 15)))
+    assert label == "kick" and time < 2.7
+
+
+@pytest.mark.parametrize(("threshold", "labels"), [(0.6, []), (0.5, ["lift"])])
+def test_an_exercise_must_reach_its_own_threshold(threshold, labels):
+    assert [label for _, label in exercising(scripted(RESTING, ([0.1, 0.55, 0.35], 15)), threshold)] == labels
+
+
+@pytest.mark.parametrize(("pause", "second", "count"), [(3, 1, 2), (10, 1, 0), (3, 2, 0)])
+def test_weak_repetitions_of_one_exercise_in_a_row_vouch_for_each_other(pause, second, count):
+    weak = {1: ([0.2, 0.6, 0.2], 6), 2: ([0.2, 0.2, 0.6], 6)}
+    network, exercise = scripted(RESTING, weak[1], (RESTING[0], pause), weak[second]), Action(0.8, 0.2, returns=True)
+    session = live(network, model(0, lift=exercise, kick=exercise), min_motion=0, smoothing=0)
+    updates = [session.push(time, {0: acting(time)}) for time in frames(9)]
+    started, ended = ([one.start for update in updates for one in getattr(update, of)] for of in ("started", "events"))
+    assert started == ended == sorted(set(ended)) and len(ended) == count
+
+
 def both_lifting(clips):
     """A lift takes two people, and a kick one."""
     each = np.stack([logits(clips[:, [slot]]) for slot in range(clips.shape[1])])

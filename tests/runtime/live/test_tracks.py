@@ -191,3 +191,13 @@ def test_a_track_that_has_never_been_upright_is_in_doubt_even_if_the_model_knows
     for frame, poses in enumerate(zip(falling(PERSON), tipped(PERSON, 1) + 5, strict=True)):
         update = session.push(frame / 10, dict(enumerate(poses)))
     assert update.doubts == {1: "axes"} and "unless the person is lying down" in caplog.text
+
+
+def test_a_doubt_costs_a_track_none_of_its_events():
+    def people(time):
+        return {0: acting(time, (2, 4), (6, 8))}
+
+    checked = replace(manifest(), expectations=expectations())
+    doubted, trusted = (run(live(model=model), frames(10), people) for model in (checked, manifest()))
+    assert [event.doubt for event in doubted] == ["joints"] * 2
+    assert [(one.label, one.start, one.end) for one in doubted] == [(one.label, one.start, one.end) for one in trusted]
