@@ -52,7 +52,7 @@ def parse(cls: type[Record], data: object, where: str) -> Record:
     for key in data:
         require_known(f"{where} key", key, hints)
     for field in dataclasses.fields(cls):  # type: ignore[arg-type]
-        if field.name not in data and field.default is dataclasses.MISSING:
+        if field.name not in data and field.default is field.default_factory is dataclasses.MISSING:
             raise InputError(f"{where}: {field.name!r} is missing")
     return cls(**{key: _convert(hints[key], value, f"{where}.{key}") for key, value in data.items()})
 

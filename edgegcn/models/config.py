@@ -49,7 +49,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "preprocess": "gravity",
     },
 }
-PRESETS["lite"] = PRESETS["edge"] | {"joint_width": 16, "widths": (64,) * 4, "strides": (1, 1, 2, 1), "frames": 16}
+PRESETS["lite"] = PRESETS["edge"] | {"joint_width": 16, "widths": (64,) * 4, "strides": (2, 1, 2, 1)}
 
 _PEER = {"widths": PRESETS["paper"]["widths"], "frames": 100, "persons": 2, "preprocess": "gravity"}
 _AS_TEM = {"graph": "masked", "structural_order": 4, "attention": ATTENTION, "temporal_extension": True}
@@ -98,7 +98,7 @@ class ModelConfig:
     confidence: bool = False
     streams: tuple[str, ...] = PAPER_STREAMS
     fusion_weights: tuple[float, ...] = ()
-    """One a stream. By default they add up to 1, and spatial streams count twice as much as temporal ones."""
+    """One a stream. By default they add up to 1, and a spatial stream outweighs a temporal one."""
     strides: tuple[int, ...] = ()
     """One a block. By default a block halves the frames when it is wider than the one before."""
     joint_width: int = 0
@@ -137,7 +137,8 @@ class ModelConfig:
         for stream in self.streams:
             records.require_known("stream", stream, STREAMS)
         if not self.fusion_weights:
-            shares = [1 if STREAMS[stream].differences else 2 for stream in self.streams]
+            spatial = 1.5 if self.joint_width else 2
+            shares = [1 if STREAMS[stream].differences else spatial for stream in self.streams]
             object.__setattr__(self, "fusion_weights", tuple(share / sum(shares) for share in shares))
         if not self.strides:
             earlier = self.widths[:1] + self.widths[:-1]

@@ -31,7 +31,7 @@ class Augment(nn.Module):
         self.recipe, self.dimensions, self.vertical = recipe, info.dimensions, vertical_axis(dataset)
         self.mirrors = recipe.mirror and info.mirrored_labels is not None
         self.register_buffer("mirrored_joints", torch.tensor(info.layout.mirrored))
-        # The last entry of each is for the background class that a `live` recipe may add.
+        # The last entry of each is for unknown movement, or the background class that a `live` recipe may add.
         self.register_buffer("mirrored_labels", torch.tensor((*(info.mirrored_labels or ()), len(info.labels))))
         self.register_buffer("reflection", torch.tensor([-1.0] + [1.0] * (info.channels - 1)))
         self.register_buffer("is_fine", torch.tensor([label in recipe.fine_labels for label in (*info.labels, None)]))

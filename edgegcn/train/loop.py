@@ -26,6 +26,7 @@ from edgegcn.train.phases import Phase
 from edgegcn.train.processes import Processes
 from edgegcn.train.recipe import Recipe
 from edgegcn.train.step import Step
+from edgegcn.train.unknown_motion import UnknownMotion
 from edgegcn.train.windows import LiveWindows
 
 State = dict[str, Any]
@@ -63,6 +64,7 @@ class Trainer:
         self.validation_logits: torch.Tensor | None = None
         self.validated_weights: State | None = None
         self._augment = Augment(dataset, recipe).to(processes.device)
+        self._unknown = UnknownMotion(model.config.layout, model.config.dimensions)
 
     def train(
         self, phases: Sequence[Phase], resume: State | None = None, save: Callable[[State], None] | None = None
@@ -115,7 +117,7 @@ class Trainer:
         steps = phase.epochs * len(batches)
         step.objectives.train()
         for number, batch in enumerate(batches[:, processes.rank :: processes.count], epoch * len(batches)):
-            keypoints, labels = self._augmented(np.tile(batch, recipe.copies), windows, random)
+            keypoints, labels = self._augmented(np.tile(batch, recipe.copies), windows, random, recipe.unknown)
             rate = phase.rate_share * recipe.rate(number, steps)
             total += step(keypoints, labels, rate, number / steps)
             progress.update()
@@ -125,12 +127,14 @@ class Trainer:
         return rate, dict(zip(config.streams, losses, strict=True))
 
     def _augmented(
-        self, batch: NDArray[np.intp], windows: LiveWindows | None, random: np.random.Generator
+        self, batch: NDArray[np.intp], windows: LiveWindows | None, random: np.random.Generator, unknown: float = 0.0
     ) -> tuple[torch.Tensor, torch.Tensor]:
         wanted = self.model.config.clip_format
         clips, classes = retimed_batch(self.dataset, batch, wanted, self.recipe, random)
         if windows:
             windows.mix_into(clips, classes, batch, random)
+        elif unknown:
+            self._unknown.mix_into(clips, classes, unknown, len(self.dataset.info.labels), random)
         return self._augment(self._to_device(clips), self._to_device(classes))
 
     @torch.no_grad()

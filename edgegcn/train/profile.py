@@ -2,6 +2,7 @@
 
 import statistics
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,8 +36,8 @@ def clip_seconds(info: DatasetInfo) -> list[float]:
     return [clip.frames / info.fps if clip.recording is None else next(timed) for clip in info.clips]
 
 
-def starting_profile(dataset: Dataset, config: ModelConfig) -> LiveProfile:
-    """Whatever `config.live` already says is kept."""
+def starting_profile(dataset: Dataset, config: ModelConfig, keeps_lookahead: bool) -> LiveProfile:
+    """Whatever `config.live` already says is kept; its lookahead only with `keeps_lookahead`, as it always has one."""
     assert config.action_seconds
     by_label, seconds = defaultdict(list), clip_seconds(dataset.info)
     for index in dataset.indices("train"):
@@ -60,9 +61,11 @@ def starting_profile(dataset: Dataset, config: ModelConfig) -> LiveProfile:
         "min_seen": _SEEN_ENOUGH * config.seen_share,
         "pair_distance": _PAIR_MARGIN * float(np.quantile(distances, 0.98)) if distances else 0.0,
     }
-    given = config.live or LiveProfile(lookahead=_SHORT_LOOKAHEAD if is_short else _LOOKAHEAD)
+    given = config.live or LiveProfile()
+    if not keeps_lookahead:
+        given = replace(given, lookahead=_SHORT_LOOKAHEAD if is_short else _LOOKAHEAD)
     rounded = {name: round(value, 3) for name, value in settings.items()}
-    return LiveProfile(rounded | given.settings, actions | given.actions, given.lookahead)
+    return replace(given, settings=rounded | given.settings, actions=actions | given.actions)
 
 
 def frames_needed(config: ModelConfig) -> int:

@@ -38,6 +38,8 @@ class Recipe:
     label_smoothing: Share = 0.0
     consistency: Annotated[float, Meta(ge=0, le=10)] = 0.0
     """Above 0, a step learns two augmented copies of each clip, and this weighs how much their predictions differ."""
+    fused_loss: bool = False
+    """Learn from the fused logits, where each stream otherwise has its own loss. It suits data that never runs out."""
     distrust: Share = 0.0
     """For data with wrong labels: a clip's loss is weighted by p / (p + this), where p is its label's probability."""
     validation: Annotated[float, Meta(ge=0, le=0.5)] = 0.05
@@ -75,6 +77,8 @@ class Recipe:
     """The largest spread of each joint's random offset, in mean bone lengths. Each frame adds half as much."""
     mixup: Share = 0.0
     """Clips and labels are blended in pairs, in shares from a beta distribution with this parameter."""
+    unknown: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
+    """Without `live`, this share of the clips is replaced with random movement, on which no class may stand out."""
     mirror: bool = False
     """Mirror half of the clips, if the dataset says what each label becomes."""
     live: bool = False
@@ -124,6 +128,7 @@ _EDGE: dict[str, Any] = {
     "bone_stretch": 0.2,
     "min_motion": 0.2,
     "noise": 0.15,
+    "unknown": 0.1,
     "mirror": True,
 }
 _LITE: dict[str, Any] = {
@@ -131,8 +136,10 @@ _LITE: dict[str, Any] = {
     "min_steps": 800,
     "batch": 32,
     "learning_rate": 0.02,
+    "min_crop": 0.8,
     "hold": 0.3,
-    "min_motion": 0.5,
+    "min_motion": 0.7,
+    "noise": 0.05,
     "bone_bend": 0.15,
     "bone_motion": 0.4,
     "drift": 1.0,
@@ -148,6 +155,7 @@ _LIVE: dict[str, Any] = {
     "min_crop": 0.85,
     "hold": 0.15,
     "min_motion": 0.5,
+    "unknown": 0.0,
 }
 """A trimmed clip is hardly padded, since a window that ends in a long hold is background."""
 

@@ -23,6 +23,8 @@ from edgegcn.train.profile import clip_seconds, frames_needed, starting_profile
 
 _log = logging.getLogger("edgegcn")
 _CLIPS_SAMPLED = 256
+_LIVE_LITE = {"frames": 16, "strides": (1, 1, 2, 1)}
+"""A stream scores each moment in many windows, so one needs fewer frames than a clip. Short actions add some."""
 _FROM_DATA = ("layout", "labels", "dimensions", "confidence", "fps", "credit")
 _MODEL_KEYS = tuple(key.name for key in fields(ModelConfig) if key.name not in (*_FROM_DATA, "expectations"))
 _FINE_TUNING_KEYS = (
@@ -75,7 +77,8 @@ def starting_model(dataset: Dataset, settings: Settings, seed: int, live: bool =
     if source is None:
         persons = max(PRESETS[settings.preset]["persons"], crowded.persons)
         from_data |= _fitting_preprocess(PRESETS[settings.preset]["preprocess"], dataset, settings.model)
-        config = from_preset(settings.preset, **{"persons": persons} | from_data | settings.model)
+        for_live_use = _LIVE_LITE if live and settings.preset == "lite" and "widths" not in settings.model else {}
+        config = from_preset(settings.preset, **{"persons": persons} | for_live_use | from_data | settings.model)
     else:
         from_data |= _fitting_preprocess(source.config.preprocess, dataset, settings.model)
         config = _fine_tuned(source.config, from_data, settings.model, crowded.persons)
@@ -84,7 +87,8 @@ def starting_model(dataset: Dataset, settings: Settings, seed: int, live: bool =
     if config.persons < crowded.persons:
         raise InputError(f"{crowded.name} has {crowded.persons} persons, but the model would take {config.persons}")
     if live:
-        config = replace(config, live=starting_profile(dataset, config))
+        chose_lookahead = "lookahead" in (settings.model.get("live") or {})
+        config = replace(config, live=starting_profile(dataset, config, chose_lookahead))
     if live and source is None and "frames" not in settings.model:
         config = replace(config, frames=frames_needed(config))
     torch.manual_seed(seed)

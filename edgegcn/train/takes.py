@@ -23,9 +23,11 @@ _LONGEST_GAP = 1.0
 """Seconds. The runtime starts a new track after a longer absence."""
 _PAUSES, _REPETITION_PAUSES = (0.1, 1.2), (0.0, 0.15)
 """In windows."""
-_REPEATED, _SLOWED, _HELD = 0.4, 0.2, 0.15
+_REPEATED, _SLOWED, _HELD = 0.5, 0.3, 0.15
 """The shares of out-and-back actions that are repeated at once, performed slowly, and held at their furthest."""
 _SPEED_SPREAD, _MOST_SLOWING, _LONGEST_HOLD = 0.2, 2.5, 0.5
+_NEWCOMER, _IDLE_NEIGHBOUR = 0.2, 0.15
+"""The chances that a take's past ends at any one clip, and that a clip beside it is one of background."""
 _AT_REST = 0.2
 """Until an out-and-back action has gone this far, and after it is this near again, it is background."""
 _BETWEEN_REPETITIONS = 0.15
@@ -81,13 +83,14 @@ def recorded_takes(dataset: Dataset, number: int, learnt: Sequence[bool], config
 
 
 class Rehearsal:
-    """Generates a take around one clip: another clip, a pause, the clip, a pause, and a third clip."""
+    """Generates a take around one clip: one or two other clips, the clip, and another, with pauses between them."""
 
     def __init__(self, dataset: Dataset, indices: Sequence[int], config: ModelConfig) -> None:
         assert config.live and config.fps
         self._dataset, self._config, self._fps = dataset, config, config.fps
         self._window, self._background = config.live.settings["window"], config.labels.index(config.background)
         self._seconds = clip_seconds(dataset.info)
+        self.idle_clips = [index for index in indices if dataset.info.clips[index].label == self._background]
         self._neighbours: dict[tuple[str | None, int], list[int]] = {}
         for index in indices:
             self._neighbours.setdefault(self._kind(index), []).append(index)
@@ -95,13 +98,19 @@ class Rehearsal:
     def take(self, index: int, random: np.random.Generator) -> tuple[Take, float, float]:
         """Also gives the times at which the clip starts and ends."""
         returns = action_of(self._config, self._dataset.info.clips[index].label).returns
-        own = self._performance(index, random)
-        before, after = (self._neighbour(index, own, returns and random.random() < _REPEATED, random) for _ in range(2))
-        parts = [before[0], self._pause(before[0], own, before[1], random), own]
-        parts += [self._pause(own, after[0], after[1], random), after[0]]
+        slowing = _MOST_SLOWING ** random.random() if returns and random.random() < _SLOWED else 1
+        own = self._performance(index, slowing, random)
+        follows, is_followed = (returns and random.random() < _REPEATED for _ in range(2))
+        parts, past = [own], 0.0
+        while len(parts) == 1 or (past < self._window / 2 and random.random() > _NEWCOMER):
+            other, seconds = self._neighbour(index, own, slowing if follows else None, random)
+            parts = [other, self._pause(other, parts[0], seconds, random), *parts]
+            past += other.times.sum() + seconds
+        first = sum(len(part.times) for part in parts[:-1])
+        other, seconds = self._neighbour(index, own, slowing if is_followed else None, random)
+        parts += [self._pause(own, other, seconds, random), other]
         times = np.concatenate([part.times for part in parts]).cumsum()
         motion = np.concatenate([part.motion for part in parts], axis=1)
-        first = len(parts[0].times) + len(parts[1].times)
         take = Take(times, motion, np.concatenate([part.labels for part in parts]))
         return take, times[first], times[first + len(own.times) - 1]
 
@@ -114,27 +123,29 @@ class Rehearsal:
         clip = self._dataset.info.clips[index]
         return clip.subject, min(clip.persons, action_of(self._config, clip.label).persons)
 
-    def _neighbour(self, index: int, own: Take, repeated: bool, random: np.random.Generator) -> tuple[Take, float]:
-        """Another clip by the same subject, and the seconds of the pause beside it."""
-        others = self._neighbours[self._kind(index)]
-        other = self._performance(index if repeated else others[random.integers(len(others))], random)
-        if len(other.motion) != len(own.motion):
-            other = own
-        return other, self._window * random.uniform(*(_REPETITION_PAUSES if repeated else _PAUSES))
+    def _neighbour(
+        self, index: int, own: Take, slowing: float | None, random: np.random.Generator
+    ) -> tuple[Take, float]:
+        """A clip to go beside `own`, and the seconds of the pause between. With a `slowing`, it is a repetition."""
+        if slowing:
+            pause = slowing * self._window * random.uniform(*_REPETITION_PAUSES)
+            return self._performance(index, slowing, random), pause
+        is_idle = self.idle_clips and random.random() < _IDLE_NEIGHBOUR
+        others = self.idle_clips if is_idle else self._neighbours[self._kind(index)]
+        other = self._performance(others[random.integers(len(others))], 1, random)
+        return other if len(other.motion) == len(own.motion) else own, self._window * random.uniform(*_PAUSES)
 
-    def _performance(self, index: int, random: np.random.Generator) -> Take:
+    def _performance(self, index: int, slowing: float, random: np.random.Generator) -> Take:
         """A clip at a speed of its own. Until the parts are joined, `times` holds each frame's duration."""
         motion, label = self.motion(index), self._dataset.info.clips[index].label
         frames = motion.shape[1]
         step = self._seconds[index] / self._dataset.info.clips[index].frames
-        steps = np.full(frames, step * np.exp(random.uniform(-_SPEED_SPREAD, _SPEED_SPREAD)))
+        steps = np.full(frames, slowing * step * np.exp(random.uniform(-_SPEED_SPREAD, _SPEED_SPREAD)))
         labels = np.full(frames, label)
         if action_of(self._config, label).returns:
             progress = excursion(motion[0, ..., : self._config.dimensions])
             if len(away := np.flatnonzero(progress >= _AT_REST)):
                 labels[: away[0]] = labels[away[-1] + 1 :] = self._background
-            if random.random() < _SLOWED:
-                steps *= random.uniform(1, _MOST_SLOWING)
             if random.random() < _HELD:
                 steps[progress.argmax()] += self._window * random.uniform(0, _LONGEST_HOLD)
         return Take(steps, motion, labels)

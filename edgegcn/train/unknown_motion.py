@@ -1,6 +1,7 @@
 """Generated movement that is none of a model's actions, so that it learns not to take any movement for one."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgegcn.skeleton.clips import Floats
 from edgegcn.skeleton.layout import Layout
@@ -41,6 +42,16 @@ class UnknownMotion:
             size = np.linalg.norm(self._chains @ bones[0], axis=1).max()
             points[..., :1] += clock * size * random.uniform(-_FURTHEST_WALK, _FURTHEST_WALK)
         return np.concatenate([points[..., : self._dimensions], still[..., self._dimensions :]], axis=2) * seen
+
+    def mix_into(
+        self, keypoints: Floats, labels: NDArray[np.int64], share: float, label: int, random: np.random.Generator
+    ) -> None:
+        """Replace about `share` of a fitted batch with movement from one of its own poses, and give it `label`."""
+        for row in np.flatnonzero(random.random(len(labels)) < share):
+            clip = keypoints[row]
+            frame = random.choice(np.flatnonzero(clip.any(axis=(0, 2, 3))))
+            keypoints[row] = [self(person[[frame] * len(person)], random) for person in clip]
+            labels[row] = label
 
 
 def _rotated(vectors: Floats, turns: Floats) -> Floats:

@@ -40,7 +40,7 @@ class LiveWindows:
         at_own_rate = max(2, min(config.frames, round(self._window * config.fps) + 1))
         self._samples = config.frames if self._wanted.fit == "resample" else at_own_rate
         self._rehearsal = Rehearsal(dataset, indices, config)
-        self._idle_clips = [index for index in indices if dataset.info.clips[index].label == self._background]
+        self._idle_clips = self._rehearsal.idle_clips
         self._unknown = UnknownMotion(config.layout, config.dimensions)
         names = [name.lower() for name in config.layout.joints]
         self._limbs = np.array([[bool(re.search(limb, name)) for name in names] for limb in _LIMBS])
@@ -72,8 +72,9 @@ class LiveWindows:
             kind, index = "rehearsed", self._idle_clips[random.integers(len(self._idle_clips))]
         if kind in ("frozen", "unknown"):
             still = self._frozen(index, random)
-            moved = still if kind == "frozen" else np.stack([self._unknown(person, random) for person in still])
-            return moved, self._background
+            if kind == "unknown":
+                still = np.stack([self._unknown(person, random) for person in still])
+            return still, self._background
         if kind == "gap":
             gap = np.searchsorted(self._gap_ends, random.uniform(0, self._gap_ends[-1]))
             take, start, end = self._stretches[self._background][gap]

@@ -7,7 +7,9 @@ import pytest
 
 from edgegcn.export.lower import lower
 from edgegcn.kernels.architectures import ARCHITECTURES
+from edgegcn.models.config import from_preset
 from edgegcn.models.model_file import load_model
+from edgegcn.models.network import Model
 from tests.support.emulator import Counts
 from tests.support.families import FAMILIES, family_model
 from tests.support.launching import Emulator
@@ -57,8 +59,11 @@ def useful_flops(program):
     return 2 * (embeddings + len(config.streams) * products + program.head.weight.numel())
 
 
-def test_lite_on_orin_takes_few_launches_and_wastes_little():
+@pytest.mark.parametrize("for_clips", [False, True], ids=["default", "preset"])
+def test_lite_on_orin_takes_few_launches_and_wastes_little(for_clips):
     model, orin = load_model("default"), Emulator(87)
+    if for_clips:
+        model = Model(from_preset("lite", layout=model.config.layout, labels=model.config.labels)).eval()
     clips = [raw_clip(model.config, frames=40, gaps=True)]
     found = orin.logits(model, fitted_clips(model, clips))
     np.testing.assert_allclose(found, reference_logits(model, clips), atol=0.02, rtol=0)

@@ -67,6 +67,24 @@ def test_training_learns_calibrates_and_never_overwrites_unasked(command, small,
     assert command(*small("run", "--epochs", 1, "--force"))[0] == 0 and len(summary(run)["history"]) == 1
 
 
+def test_streams_can_learn_from_their_fused_logits(command, small, tmp_path):
+    arguments = small("run", "--epochs", 25, "--validation", 0)
+    settings = tmp_path / "small.yaml"
+    settings.write_text(settings.read_text().replace("training: {", "training: {fused_loss: true, "))
+    assert command(*arguments)[0] == 0
+    summary = json.loads((tmp_path / "run/summary.json").read_text())
+    assert summary["test"]["top1"] > 0.8 and len(set(summary["history"][-1]["loss"].values())) == 1
+
+
+def test_a_file_may_give_one_live_setting_and_leave_the_rest(command, small, tmp_path):
+    arguments = small("run", "--live", "--epochs", 1, "--validation", 0)
+    settings = tmp_path / "small.yaml"
+    settings.write_text(settings.read_text().replace("model: {", "model: {live: {settings: {threshold: 0.7}}, "))
+    assert command(*arguments)[0] == 0
+    profile = load_model(tmp_path / "run/model.safetensors").config.live
+    assert profile.settings["threshold"] == 0.7 and len(profile.actions) == 9 and profile.lookahead <= 0.3
+
+
 def test_the_test_split_has_no_say_in_the_model(command, small, tmp_path):
     rows = [(clip, label if split == "train" else 0, split, who) for clip, label, split, who in gesture_rows()]
     store(tmp_path / "relabelled", rows[:-5])

@@ -84,6 +84,20 @@ def test_unknown_movement_keeps_the_bones_and_the_missing_joints():
     assert moved.std(axis=0).max() > 0.05 and not moved[:, 24].any()
 
 
+def test_a_model_of_trimmed_clips_is_unsure_of_unknown_movement(command, small, tmp_path):
+    random, still = np.random.default_rng(0), gesture("side_tap_left", 2, seed=9)[:1].repeat(23, axis=0)
+    moved = [UnknownMotion(INFO.layout, 3)(still, random) for _ in range(50)]
+    assert command(*small("run", "--epochs", 40, "--batch", 18, "--validation", 0))[0] == 0
+    model = load_model(tmp_path / "run/model.safetensors")
+    known = [gesture(label, 23, seed=9) for label in GESTURES]
+    unknown, own = (softmax(reference_logits(model, clips)).max(1) for clips in (moved, known))
+    assert np.quantile(unknown, 0.9) < 0.5 < np.median(own)
+
+
+def softmax(logits):
+    return np.exp(logits) / np.exp(logits).sum(1, keepdims=True)
+
+
 def test_training_for_live_use_adds_a_background_class_that_stillness_gets(command, small, tmp_path):
     assert command(*small("run", "--live", "--epochs", 40, "--batch", 18, "--validation", 0))[0] == 0
     model = load_model(tmp_path / "run/model.safetensors")
