@@ -17,14 +17,12 @@ from edgegcn.train.recipe import Recipe
 from edgegcn.train.run import run_training
 from edgegcn.train.settings import Settings
 
-WINDOWS, EPOCHS = 160_000, 3
+WINDOWS, EPOCHS = 400_000, 4
 _WINDOWS_A_SCENE = {Scenes.deliberate: 55, Scenes.scripted_fall: 60, Scenes.physical_fall: 130}
 _NETWORK: dict[str, Any] = {
-    "streams": ("joint", "bone", "joint-velocity"),
-    "fusion_weights": (0.35, 0.25, 0.4),
-    # Twice `lite`'s frames, since a descent can be over in half a second.
+    "streams": ("joint", "bone", "joint-velocity", "bone-velocity"),
+    "fusion_weights": (0.25,) * 4,
     "frames": FRAMES,
-    "strides": (2, 1, 2, 1),
 }
 _LIVE = {
     "lookahead": LOOKAHEAD / SECONDS,
@@ -36,7 +34,7 @@ _LIVE = {
         "max_speed": 20,
         "min_seen": 0.25,
     },
-    "actions": {"fall": {"threshold": 0.5, "min_duration": 0.3}},
+    "actions": {"fall": {"threshold": 0.6, "min_duration": 0.3}},
 }
 
 
@@ -81,6 +79,7 @@ def training_settings(epochs: int, seed: int = 0) -> Settings:
         weight_decay=0.03,
         schedule="cosine",
         label_smoothing=0.02,
+        fused_loss=True,
         validation=0,
         balance=False,
         tilt_degrees=5,

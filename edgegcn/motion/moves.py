@@ -48,6 +48,10 @@ _REVERSIBLE = (
     # A fit person gets down in a second, and then takes as long again to settle.
     Move(LIE_DOWN, "stand deep_bend|squat floor_sit|side_sit floor_sit|side_sit on_elbows supine", (2.6, 4.5), 1.2),
     Move(LIE_DOWN, "stand deep_bend|squat all_fours|kneel all_fours prone|side_ahead", (2.6, 4.5), 0.5),
+    Move(LIE_DOWN, "squat|deep_bend floor_sit|side_sit floor_sit? on_elbows? supine|side_behind", (1.8, 4), 2.5),
+    Move(LIE_DOWN, "squat|deep_bend|bend half_kneel|kneel? side_sit on_side_elbow? side|supine", (2, 4.2), 1.2),
+    Move(LIE_DOWN, "squat|deep_bend|bend all_fours all_fours? prone|side_ahead", (1.8, 4), 1.2),
+    Move(SIT_DOWN, "squat|deep_bend side_sit? floor_sit", (0.8, 2), 0.6),
     Move(LIE_DOWN, "floor_sit on_elbows? supine|side_behind", (1, 3)),
     Move(LIE_DOWN, "all_fours prone|side_ahead", (1.2, 3)),
     Move(LIE_DOWN, "chair chair_tilt? on_side_elbow@bed? side@bed", (1.4, 4)),

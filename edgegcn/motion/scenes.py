@@ -6,11 +6,11 @@ import numpy as np
 
 from edgegcn.motion import motion
 from edgegcn.motion.humanoid import ANGLES, ROOT_ANGLES, Humanoid
-from edgegcn.motion.motion import FPS, HIPS, LAYOUT, SHOULDERS, Motion, as_fall, joined, middle, smoothed
+from edgegcn.motion.lead_ins import lead_ins
+from edgegcn.motion.motion import FPS, LAYOUT, SHOULDERS, Motion, as_fall, joined, middle, smoothed
 from edgegcn.motion.moves import DELIBERATE, FALLS, ON_BED, Move
 from edgegcn.motion.postures import draw_posture
 
-_LEAD_IN = 3 * FPS
 _SEATS = ("chair", "chair_reach", "chair_tilt", "recline")
 _BEARS_WEIGHT = [5, 6, 11, 12, 13, 14, 15, 16]
 _OFF_BALANCE = ("stand",) * 6 + (
@@ -53,6 +53,8 @@ class Script:
         stops = [stop for stop in move.stops[1:] if not stop.endswith("?") or random.random() < 0.5]
         frames = round(FPS * np.exp(random.uniform(*np.log(move.seconds))))
         shares = random.uniform(0.5, 1.5, len(stops)).cumsum()
+        if move.label == motion.LIE_DOWN:  # People get down quickly, and take their time over stretching out.
+            shares **= random.uniform(1, 1.35)
         for stop, share in zip(stops, shares / shares[-1], strict=True):
             self.posture = str(random.choice(stop.rstrip("?").split("|")))
             self._heading += random.normal(0, 0.3)
@@ -100,16 +102,11 @@ def _grounded(poses: np.ndarray, support: np.ndarray, seated: np.ndarray, random
 
 
 class Scenes:
-    """Draws scenes from `random`. Many begin with a stretch of `captured` motion in which a person is upright."""
+    """Draws scenes from `random`. Many begin with a stretch of `captured` motion."""
 
     def __init__(self, captured: Sequence[Motion], random: np.random.Generator) -> None:
         self._body, self._random = Humanoid(tuple(LAYOUT.joints)), random
-        self._lead_ins = [
-            Motion(one.poses[end - _LEAD_IN : end], one.labels[end - _LEAD_IN : end])
-            for one in captured
-            for end in range(_LEAD_IN, len(one.labels), FPS)
-            if one.labels[end] in (motion.BACKGROUND, motion.WALK, motion.RUN) and _stands(one.poses[end])
-        ]
+        self._lead_ins = lead_ins(captured)
 
     def deliberate(self) -> Motion:
         """A few moves that are not falls, with pauses between them."""
@@ -153,12 +150,13 @@ class Scenes:
     def _begin(self, posture: str) -> tuple[Script, Motion | None]:
         """A script that has got to `posture`, and the captured motion that comes before it, if any."""
         random = self._random
-        if posture == "stand" and self._lead_ins and random.random() < 0.7:
+        if (captured := self._lead_ins.get(posture)) and random.random() < 0.7:
             script = Script(posture, random)
             script.hold(0)
-            return script, self._lead_ins[random.integers(len(self._lead_ins))]
-        origins = {"bend": "stand", "crouch": random.choice(["stand", "chair"]), "squat": "stand", "stagger": "stand"}
-        script = Script(str(origins.get(posture, posture)), random)
+            return script, captured[random.integers(len(captured))]
+        origins = dict.fromkeys(("bend", "deep_bend", "squat", "stagger"), "stand")
+        origins["crouch"] = str(random.choice(["stand", "chair"]))
+        script = Script(origins.get(posture, posture), random)
         script.hold(1.5)
         script.make(Move(motion.BACKGROUND, f"{script.posture} {posture}", (0.8, 2.5)))
         script.hold(2 * random.random() ** 2)
@@ -167,8 +165,3 @@ class Scenes:
     def _choose(self, moves: Sequence[Move]) -> Move:
         weights = np.array([move.weight for move in moves])
         return moves[self._random.choice(len(moves), p=weights / weights.sum())]
-
-
-def _stands(pose: np.ndarray) -> bool:
-    hips, shoulders = (middle(pose, pair)[2] - pose[:, 2].min() for pair in (HIPS, SHOULDERS))
-    return bool(hips > 0.7 and shoulders - hips > 0.35)

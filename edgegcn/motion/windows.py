@@ -14,17 +14,21 @@ LOOKAHEAD = 1.0
 """A window has the label of the moment this long before its end, unless it holds a fall."""
 
 _NOW = round((FRAMES - 1) * (1 - LOOKAHEAD / SECONDS))
-_SPEEDS = (0.7, 1.25)
+_SPEEDS = (0.8, 1.25)
 _FALLEN, _NOT_FALLEN = 0.85, 0.15
-"""A window with this much of a fall's descent is a fall, and one with this little is not. Others are not used."""
+"""A window with this much of a fall's descent is a fall, and one with this little is not."""
+_TAIL = 0.5
+"""Nor is a window that starts with at most this much of the descent to come. Others are not used."""
+_LOW, _SLIGHT_DROP = 0.7, 0.25
+"""In metres, of the shoulders."""
 _SETTLING = 3
 """A fall's descent must end this many frames before the window does, to show that the person stays down."""
 _SHARES = {
-    "background": (0.165, 0.125),
-    "fall": (0, 0.26),
+    "background": (0.135, 0.135),
+    "fall": (0, 0.24),
     "sit_down": (0.02, 0.055),
     "stand_up": (0.012, 0.025),
-    "lie_down": (0.02, 0.085),
+    "lie_down": (0.02, 0.125),
     "get_up": (0.004, 0.036),
     "bend": (0.04, 0.023),
     "squat": (0.027, 0.013),
@@ -46,6 +50,7 @@ class WindowCutter:
         self._starts = np.cumsum([0, *(len(one.labels) for one in motions)])
         self._first_generated = self._starts[len(captured)]
         self._height = middle(self._poses, SHOULDERS)[:, 2]
+        self._floor = np.concatenate([np.full(len(one.poses), one.poses[..., 2].min()) for one in motions])
         descent = np.zeros(len(self._labels))
         for start, end in runs(self._labels == FALL):
             descent[start:end] = 1 / (end - start)
@@ -62,20 +67,25 @@ class WindowCutter:
             keypoints, found = film(poses, (FRAMES - 1) / SECONDS, random)
             fallen = self._falls_so_far[before] - self._falls_so_far[before[:, :1]]
             found = _tracked(found, fallen, labels[chunk] == FALL, random)
+            found = _patchy(found, (labels[chunk] != FALL) & (_drop(self._height[before]) < _SLIGHT_DROP), random)
             windows = zip(labels[chunk].tolist(), _bridged(keypoints, found), strict=True)
             yield from ((label, window) for label, window in windows if window.any())
 
     def _choose(self, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each class gets its share. Windows in which the shoulders drop are favoured, since they resemble falls."""
+        """Each class gets its share. Windows that resemble falls are favoured: above all, quick drops that end low."""
         candidates = min(_CANDIDATES, 50 * count + 10_000)
         moments, speeds = random.integers(len(self._labels), size=candidates), random.uniform(*_SPEEDS, candidates)
-        at = self._positions(moments, speeds, np.array([0, 9, 18, FRAMES - 1 - _SETTLING, FRAMES - 1])).astype(int)
+        at = self._positions(moments, speeds, np.r_[0 : FRAMES - _SETTLING : 4, FRAMES - 1]).astype(int)
         settled, fallen = (self._falls_so_far[at[:, end]] - self._falls_so_far[at[:, 0]] for end in (-2, -1))
         labels = np.where(settled >= _FALLEN, FALL, self._labels[moments])
-        usable = (settled >= _FALLEN) | ((fallen <= _NOT_FALLEN) & (labels != FALL))
+        # The tail of a fall cannot be told from that of lying down, and has had its alarm.
+        is_tail = (fallen <= _TAIL) & (self._falls_so_far[at[:, 2]] - self._falls_so_far[at[:, 0]] >= fallen)
+        usable = (settled >= _FALLEN) | (((fallen <= _NOT_FALLEN) | is_tail) & (labels != FALL))
         heights = self._height[at]
-        drop = (np.maximum.accumulate(heights, axis=1) - heights).max(1)
-        weights = usable * np.where(labels == FALL, 1, 0.12 + drop.clip(0, 0.7))
+        quickest = (heights[:, :-2] - heights[:, 2:]).max(1).clip(0, 0.8)
+        ends_low = heights[:, -1] - self._floor[at[:, -1]] < _LOW
+        resemblance = _drop(heights).clip(0, 0.7) + 4 * quickest**2 * ends_low
+        weights = usable * np.where(labels == FALL, 1, 0.12 + resemblance)
         groups = 2 * labels + (moments >= self._first_generated)
         shares = np.array([_SHARES[label] for label in LABELS]).ravel()
         weights *= (shares / np.maximum(np.bincount(groups, weights, len(shares)), 1e-9))[groups]
@@ -87,6 +97,19 @@ class WindowCutter:
         which = np.searchsorted(self._starts, moments, "right")[:, None]
         at = moments[:, None] + (frames - _NOW) * speeds[:, None] * (FPS * SECONDS / (FRAMES - 1))
         return at.clip(self._starts[which - 1], self._starts[which] - 1)
+
+
+def _drop(heights: np.ndarray) -> np.ndarray:
+    """How far each row of `heights` ever gets below an earlier one of its values."""
+    return (np.maximum.accumulate(heights, axis=1) - heights).max(1)
+
+
+def _patchy(found: np.ndarray, is_steady: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Lose some people who are not going down for seconds, or a long gap would be a sure sign of a fall."""
+    middles, lengths = FRAMES * random.random((2, 2, len(found), 1))
+    in_gap = (np.abs(np.arange(FRAMES) - middles) < 0.4 * lengths).any(0)
+    patchy = found & ~(in_gap & (is_steady & (random.random(len(found)) < 0.15))[:, None])
+    return np.where(patchy.any(1, keepdims=True), patchy, found)
 
 
 def _tracked(found: np.ndarray, fallen: np.ndarray, is_fall: np.ndarray, random: np.random.Generator) -> np.ndarray:

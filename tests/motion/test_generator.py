@@ -6,10 +6,11 @@ from edgegcn.data.store import Dataset
 from edgegcn.errors import InputError
 from edgegcn.models.model_file import load_model
 from edgegcn.motion.camera import Draws, project
-from edgegcn.motion.capture import read_trials, split_trials
+from edgegcn.motion.capture import Trial, read_trials, split_trials
 from edgegcn.motion.estimator import film
 from edgegcn.motion.everyday import generate_dataset
 from edgegcn.motion.humanoid import Humanoid
+from edgegcn.motion.lead_ins import lead_ins
 from edgegcn.motion.motion import ANKLES, FALL, FPS, LABELS, LAYOUT, SHOULDERS, Motion, as_fall, joined, middle, runs
 from edgegcn.motion.moves import DELIBERATE, FALLS, ON_BED, Move
 from edgegcn.motion.postures import POSTURES
@@ -121,7 +122,19 @@ def test_only_windows_that_show_the_descent_are_falls():
     shown = [(label, window[[0, -1], SHOULDERS, 1], np.ptp(window[0, :, 1])) for label, window in windows]
     drops = [(label == FALL, (ends[1] - ends[0]).mean() / size) for label, ends, size in shown if ends.all()]
     assert np.quantile([drop for fall, drop in drops if fall], 0.05) > 0.4
-    assert np.quantile([drop for fall, drop in drops if not fall], 0.9) < 0.4
+    assert np.quantile([drop for fall, drop in drops if not fall], 0.5) < 0.4
+    # A window that begins half way down is not a fall either.
+    assert (
+        np.quantile([drop for fall, drop in drops if not fall], 0.9)
+        < np.median([drop for fall, drop in drops if fall]) / 2
+    )
+
+
+def test_a_scene_can_continue_a_captured_squat_from_near_its_lowest_point():
+    squatting = performed("stand squat squat stand")
+    (lead_in,) = lead_ins([Trial("1", "squat", squatting).labelled()])["squat"]
+    lowest, first, last = squatting[:, SHOULDERS, 2].min(), *lead_in.poses[[0, -1], SHOULDERS, 2].min(1)
+    assert first - last > 0.4 and last - lowest < 0.15
 
 
 def test_a_seed_decides_the_dataset(motion_folder):
