@@ -12,7 +12,7 @@ constexpr double kLongestHold = 3;
 // The background score from which a pose counts as one of rest.
 constexpr double kRestingFrom = 0.7;
 // The exercises' summed score that proposes a candidate, and one exercise's score that names it without waiting.
-constexpr double kProposedFrom = 0.5, kSureFrom = 0.85;
+constexpr double kProposedFrom = 0.5, kNamedFrom = 0.85;
 // Repetitions that are at most this many windows apart need only this share of their threshold.
 constexpr double kRepeatedWithin = 0.5, kRepeatedShare = 0.7;
 
@@ -115,7 +115,7 @@ void Detector::add_evidence() {
 }
 
 bool Detector::is_sure() const {
-  return scores_[label_] >= kSureFrom && totals_[label_] >= kSureFrom * pooled(totals_, label_);
+  return scores_[label_] >= kNamedFrom && totals_[label_] >= kNamedFrom * pooled(totals_, label_);
 }
 
 bool Detector::has_earned(double share_of_threshold, double time) const {
