@@ -27,6 +27,7 @@ void Detector::update(const Window& window, const double* probabilities, Events&
     faded_at_ = excursion_.turned_at();
     close(time, events);
   } else if (is_busy() && (has_faded() || is_outscored_by(best))) {
+    if (best != kNone) make_room(time);
     close(time, events);
   }
   if (!is_busy() && best != kNone) open(best, window);
@@ -91,11 +92,18 @@ bool Detector::is_outscored_by(size_t label) const {
   return !(is_exercise(label) && is_exercise(label_));
 }
 
+// An action that follows at once has its head start too, unless that would leave this one shorter than it must be.
+void Detector::make_room(double time) {
+  const double earliest = opened_at_ + rules_.actions[label_].min_duration;
+  faded_at_ = std::min(std::max(time - head_start(), earliest), std::isnan(faded_at_) ? time : faded_at_);
+}
+
+double Detector::head_start() const { return rules_.has_profile ? kHeadStart * rules_.lookahead : 0; }
+
 void Detector::open(size_t label, const Window& window) {
   label_ = label;
   opened_at_ = scored_at_;
-  const double head_start = rules_.has_profile ? kHeadStart * rules_.lookahead : 0;
-  start_ = std::min(std::max({opened_at_ - head_start, free_since_, window.first()}), opened_at_);
+  start_ = std::min(std::max({opened_at_ - head_start(), free_since_, window.first()}), opened_at_);
   count_ = 0;
   std::fill(totals_.begin(), totals_.end(), 0);
   std::fill(peaks_.begin(), peaks_.end(), 0);

@@ -58,6 +58,8 @@ class Detector {
   size_t strongest() const;
   bool has_faded();
   bool is_outscored_by(size_t label) const;
+  void make_room(double time);
+  double head_start() const;
   void open(size_t label, const Window& window);
   void add_evidence();
   bool is_sure() const;

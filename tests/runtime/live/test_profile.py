@@ -41,6 +41,17 @@ def test_a_stronger_class_takes_over_at_once():
     assert [event.label for event in run(session, frames(4), lambda time: {0: acting(time)})] == ["lift", "kick"]
 
 
+def test_a_class_that_takes_over_starts_as_early_as_it_would_after_a_pause():
+    starts = []
+    for before in ([0.05, 0.9, 0.05], [0.9, 0.05, 0.05]):
+        network = scripted((before, 10), ([0.05, 0.4, 0.55], 10))
+        session = live(network, model(lift=Action(0.5), kick=Action(0.5)), min_motion=0, smoothing=0)
+        events = run(session, frames(6), lambda time: {0: acting(time)})
+        assert all(event.end <= events[-1].start for event in events[:-1])
+        starts.append(events[-1].start)
+    assert starts[0] == pytest.approx(starts[1])
+
+
 @pytest.mark.parametrize(("returns", "spans"), [(True, [(2, 8), (9, 11)]), (False, [(2, 3), (7, 8), (9, 11)])])
 def test_a_long_hold_is_one_event_and_a_repetition_is_another(returns, spans):
     def sees_only_movement(clips):
