@@ -78,10 +78,12 @@ class WindowCutter:
         at = self._positions(moments, speeds, np.r_[0 : FRAMES - _SETTLING : 4, FRAMES - 1]).astype(int)
         settled, fallen = (self._falls_so_far[at[:, end]] - self._falls_so_far[at[:, 0]] for end in (-2, -1))
         labels = np.where(settled >= _FALLEN, FALL, self._labels[moments])
-        # The tail of a fall cannot be told from that of lying down, and has had its alarm.
+        # A tail is a descent that is over by the third sampled frame, a quarter of the way into the window.
+        # It cannot be told from the end of lying down, and an earlier window has raised its alarm.
         is_tail = (fallen <= _TAIL) & (self._falls_so_far[at[:, 2]] - self._falls_so_far[at[:, 0]] >= fallen)
         usable = (settled >= _FALLEN) | (((fallen <= _NOT_FALLEN) | is_tail) & (labels != FALL))
         heights = self._height[at]
+        # The sampled frames are four apart, so this is the largest drop in about 0.8 s.
         quickest = (heights[:, :-2] - heights[:, 2:]).max(1).clip(0, 0.8)
         ends_low = heights[:, -1] - self._floor[at[:, -1]] < _LOW
         resemblance = _drop(heights).clip(0, 0.7) + 4 * quickest**2 * ends_low
@@ -105,7 +107,7 @@ def _drop(heights: np.ndarray) -> np.ndarray:
 
 
 def _patchy(found: np.ndarray, is_steady: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Lose some people who are not going down for seconds, or a long gap would be a sure sign of a fall."""
+    """Put long gaps in some windows with no descent. Otherwise a long gap would be a sure sign of a fall."""
     middles, lengths = FRAMES * random.random((2, 2, len(found), 1))
     in_gap = (np.abs(np.arange(FRAMES) - middles) < 0.4 * lengths).any(0)
     patchy = found & ~(in_gap & (is_steady & (random.random(len(found)) < 0.15))[:, None])

@@ -37,7 +37,7 @@ def clip_seconds(info: DatasetInfo) -> list[float]:
 
 
 def starting_profile(dataset: Dataset, config: ModelConfig, keeps_lookahead: bool) -> LiveProfile:
-    """Whatever `config.live` already says is kept; its lookahead only with `keeps_lookahead`, as it always has one."""
+    """Whatever `config.live` already says is kept. `keeps_lookahead` says that the user chose its lookahead."""
     assert config.action_seconds
     by_label, seconds = defaultdict(list), clip_seconds(dataset.info)
     for index in dataset.indices("train"):

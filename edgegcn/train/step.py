@@ -18,6 +18,7 @@ Objective = Callable[[nn.Module, Recipe], nn.Module]
 A step trains that module's parameters, and the loss must use them all.
 """
 _ALONE_SHARE = 0.04
+"""With a fused loss, the share of the clips that one stream must classify alone."""
 
 
 class Classification(nn.Module):

@@ -83,7 +83,7 @@ def recorded_takes(dataset: Dataset, number: int, learnt: Sequence[bool], config
 
 
 class Rehearsal:
-    """Generates a take around one clip: one or two other clips, the clip, and another, with pauses between them."""
+    """Generates a take around one clip: other clips before it and one after it, with pauses between them."""
 
     def __init__(self, dataset: Dataset, indices: Sequence[int], config: ModelConfig) -> None:
         assert config.live and config.fps

@@ -85,7 +85,7 @@ bool Detector::has_faded() {
   return !excursion_.is_out() || scored_at_ - faded_at_ > kLongestHold * rules_.settings.window;
 }
 
-// Until an exercise has come back, another one's lead is the same movement, misread. A fall, say, does take over.
+// During an exercise, another one's lead is the same movement, misread. A fall, say, does take over.
 bool Detector::is_outscored_by(size_t label) const {
   if (!rules_.has_profile || label == kNone || scores_[label] <= scores_[label_]) return false;
   if (scores_[label] < rules_.actions[label].threshold) return false;

@@ -24,7 +24,12 @@ class Detector {
  public:
   // For one person, `partner` is `track`.
   Detector(const Rules& rules, int64_t track, int64_t partner)
-      : rules_(rules), track_(track), partner_(partner), scores_(rules.model.classes), totals_(scores_), peaks_(scores_) {}
+      : rules_(rules),
+        track_(track),
+        partner_(partner),
+        scores_(rules.model.classes),
+        totals_(scores_),
+        peaks_(scores_) {}
 
   // Takes the network's probabilities for the window as it is now.
   void update(const Window& window, const double* probabilities, Events& events);
